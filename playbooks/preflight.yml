@@ -1,0 +1,20 @@
+---
+- name: Check the inventory
+  # localhost keeps this play from being skipped when the inventory is empty.
+  hosts: all,localhost
+  gather_facts: false
+  tags: always
+  tasks:
+    - name: Check groups and variables
+      gpuops.slurm.check_inventory:
+        whole_cluster: "{{ not (preflight_image | default(false)) }}"
+      run_once: true # noqa: run-once[task]
+
+- name: Look at the hosts
+  # A pattern, so that a missing slurm_login draws no warning.
+  hosts: ~^slurm_(head|compute|login)$
+  gather_facts: false
+  become: true
+  tags: always
+  roles:
+    - gpuops.slurm.preflight

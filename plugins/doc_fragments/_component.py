@@ -1,0 +1,79 @@
+"""Documentation that the modules share. The options are those of module_utils/_module.py."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Says what it would change, on a bare host too.
+    support: full
+  diff_mode:
+    description: Shows packages and files. Secrets are left out.
+    support: full
+"""
+
+    LOOKS = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Changes nothing, so check mode makes no difference.
+    support: full
+  diff_mode:
+    description: There is no change to show.
+    support: N/A
+    details: It only looks.
+"""
+
+    PACKAGES = r"""
+options:
+  packages:
+    description: Packages to install if they are missing. None is upgraded, and no daemon starts by being installed.
+    type: list
+    elements: str
+    default: []
+"""
+
+    FILES = r"""
+options:
+  files:
+    description:
+      - Files of the component. One that someone else wrote is first saved in C(/var/lib/gpuops/originals).
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      path:
+        description: Where it goes.
+        type: path
+        required: true
+      content:
+        description: Its text. Without it, the file is removed.
+        type: str
+      restarts:
+        description: The unit to restart when it changes.
+        type: str
+"""
+
+    SLURM = r"""
+options:
+  slurm:
+    description: Which Slurm to install.
+    type: dict
+    required: true
+    suboptions:
+      packages:
+        description: The package names.
+        type: list
+        elements: str
+        required: true
+      version:
+        description: How their version begins, such as V(24.11).
+        type: str
+        required: true
+      apt_source:
+        description: A deb822 entry for their repository, if apt does not know it yet.
+        type: str
+"""

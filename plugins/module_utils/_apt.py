@@ -1,0 +1,79 @@
+"""Debian packages, through dpkg and apt's own commands, so that hosts need no python3-apt."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable
+
+from ._commands import attempt, complaint, wait_for
+from ._errors import Failure
+
+LOCK_SECONDS = 300
+INSTALL_SECONDS = 3600
+# Packages start their daemons on installation, before those are configured. SYSTEMD_OFFLINE prevents that and,
+# unlike a temporary policy-rc.d, leaves nothing behind if the run is killed.
+QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1", "SYSTEMD_OFFLINE": "1"}
+KEEP_CONFIGURATION = ("--force-confdef", "--force-confold")
+
+
+def installed_versions(names: Iterable[str]) -> dict[str, str]:
+    """The versions of those packages that are completely installed."""
+    listing = attempt("dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status} ${Version}\n", *names)
+    rows = (line.split() for line in listing.stdout.splitlines())
+    return {row[0]: row[2] for row in rows if row[1] == "installed"}
+
+
+def candidate_version(name: str) -> str | None:
+    """The version that apt would install. Changes nothing, even where the package lists have to be fetched."""
+    known = _candidate(name)
+    if known:
+        return known
+    with tempfile.TemporaryDirectory() as lists:
+        os.chmod(lists, 0o755)  # apt downloads as an unprivileged user
+        options = (f"-oDir::State::Lists={lists}", "-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache=")
+        attempt("apt-get", *options, "update", timeout=LOCK_SECONDS)
+        return _candidate(name, *options)
+
+
+def _candidate(name: str, *options: str) -> str | None:
+    policy = attempt("apt-cache", *options, "policy", name).stdout
+    match = re.search(rf"^{re.escape(name)}:\n.*\n +Candidate: (\d\S*)", policy, re.MULTILINE)
+    return match[1] if match else None
+
+
+def install(specifications: list[str]) -> None:
+    """Install packages, given as NAME or NAME=VERSION, without starting or restarting anything."""
+    problem = _try_install(specifications)
+    if not problem:
+        return
+    # The usual causes: an earlier run was killed inside dpkg, or the package lists are old or missing.
+    _when_unlocked("dpkg", *KEEP_CONFIGURATION, "--configure", "--pending")
+    refresh = _when_unlocked("apt-get", "update", "--error-on=any")
+    problem = _try_install(specifications)
+    if problem:
+        lists = f"\nRefreshing the package lists had failed too: {refresh}" if refresh else ""
+        raise Failure(f"cannot install {', '.join(specifications)}: {problem}{lists}")
+
+
+def _try_install(specifications: list[str]) -> str:
+    keep = [f"-oDpkg::Options::={option}" for option in KEEP_CONFIGURATION]
+    return _when_unlocked("apt-get", "install", "-qq", "--no-install-recommends", "--no-remove", *keep, *specifications)
+
+
+def _when_unlocked(*command: str) -> str:
+    """Run a command, waiting for apt's locks. Returns its complaint, or "" if it succeeded."""
+    outcome = ""
+
+    def locked_out() -> str:
+        nonlocal outcome
+        result = attempt(*command, timeout=INSTALL_SECONDS, env=QUIET)
+        outcome = complaint(result) if result.returncode else ""
+        return outcome if re.search("Could not get lock|locked by another process", outcome) else ""
+
+    if wait_for(locked_out, LOCK_SECONDS):
+        raise Failure(f"another package manager has held its lock for {LOCK_SECONDS} s: {outcome}")
+    return outcome
+
+

@@ -1,0 +1,66 @@
+"""The one place that runs other programs on a host."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+
+from ._errors import Failure
+
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+NOT_FOUND = 127
+TIMED_OUT = 124
+
+
+def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
+    """The caller's proxies and the like, but none of the variables that redirect Slurm's commands."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SLURM", "SQUEUE", "SRUN"))}
+    return {**inherited, "PATH": SYSTEM_PATH, "LC_ALL": "C", **(extra or {})}
+
+
+def attempt(
+    *command: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Run a program. One that is missing or too slow gets the exit status that a shell would give it."""
+    try:
+        return subprocess.run(
+            command,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            env=environment(env),
+            check=False,
+        )
+    except FileNotFoundError:
+        return subprocess.CompletedProcess(command, NOT_FOUND, "", f"{command[0]} is not installed")
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, TIMED_OUT, "", f"no answer within {timeout:g} s")
+
+
+def run(*command: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None) -> str:
+    result = attempt(*command, stdin=stdin, timeout=timeout, env=env)
+    if result.returncode:
+        raise Failure(f"`{' '.join(command)}` failed: {complaint(result)}")
+    return result.stdout
+
+
+def complaint(result: subprocess.CompletedProcess[str]) -> str:
+    return last_lines(result.stderr.strip() or result.stdout) or f"exit status {result.returncode}"
+
+
+def last_lines(text: str, count: int = 10) -> str:
+    return "\n".join(text.strip().splitlines()[-count:])
+
+
+def wait_for(problem: Callable[[], str], timeout: float) -> str:
+    """Poll until `problem` reports none. Returns the last problem, or "" once there is none."""
+    deadline = time.monotonic() + timeout
+    pause = 0.05
+    while (found := problem()) and time.monotonic() < deadline:
+        time.sleep(pause)
+        pause = min(pause * 1.5, 1)
+    return found

@@ -1,0 +1,83 @@
+"""Reading files, and replacing them so that a crash leaves either the old or the new."""
+
+from __future__ import annotations
+
+import errno
+import grp
+import os
+import pwd
+from pathlib import Path
+
+from ._errors import Failure
+
+
+def read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_text(path: Path) -> str:
+    """A missing file reads as empty. Bytes that are not UTF-8 survive a round trip through `as_bytes`."""
+    return (read(path) or b"").decode(errors="surrogateescape")
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode(errors="surrogateescape") if isinstance(content, str) else content
+
+
+def ids(owner: str) -> tuple[int, int] | None:
+    """A user's id and primary group, or None before the package that makes the user is installed."""
+    try:
+        user = pwd.getpwnam(owner)
+    except KeyError:
+        return None
+    return user.pw_uid, user.pw_gid
+
+
+def existing_ids(owner: str) -> tuple[int, int]:
+    found = ids(owner)
+    if found is None:
+        raise Failure(f"there is no user {owner}; create it, with the same id on every host")
+    return found
+
+
+def group_exists(name: str) -> bool:
+    try:
+        grp.getgrnam(name)
+    except KeyError:
+        return False
+    return True
+
+
+def make_directories(path: Path) -> None:
+    """Like mkdir -p, with mode 0755 whatever the umask."""
+    if not path.is_dir():
+        make_directories(path.parent)
+        path.mkdir(exist_ok=True)
+        path.chmod(0o755)
+
+
+def replace(path: Path, content: bytes, mode: int = 0o644, owner: tuple[int, int] | None = None) -> None:
+    make_directories(path.parent)
+    # A fixed name, so that the next run clears what a killed one left; apt and logrotate ignore names ending in ~.
+    staged = path.with_name(f".{path.name}.gpuops~")
+    staged.unlink(missing_ok=True)
+    try:
+        with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(content)
+            file.flush()
+            if owner:
+                os.fchown(file.fileno(), *owner)
+            os.fchmod(file.fileno(), mode)
+            os.fsync(file.fileno())
+        try:
+            staged.replace(path)
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                raise
+            # A bind-mounted file, such as a container's /etc/hosts, cannot be renamed over.
+            path.write_bytes(content)
+    finally:
+        staged.unlink(missing_ok=True)

@@ -1,0 +1,113 @@
+"""Reads a node's CPUs, memory and GPUs from sysfs and procfs, which answer even when a GPU is sick."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ._commands import attempt
+from ._errors import Failure
+
+NVIDIA = "0x10de"
+GPU_CLASSES = ("0x0300", "0x0302")  # VGA and 3D; NVSwitches are bridges
+
+
+def read(root: Path = Path("/")) -> dict[str, Any]:
+    cpu, core_of_cpu = _topology(root / "sys/devices/system/cpu")
+    gpus, unusable = _gpus(root, core_of_cpu)
+    return {"cpu": cpu, "memory_mb": _memory_mb(root), "gpus": gpus, "unusable_gpus": unusable}
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def numbers(ranges: str) -> list[int]:
+    """Expands the kernel's list notation: 0-3,8."""
+    bounds = [part.split("-") for part in ranges.split(",") if part]
+    return [number for bound in bounds for number in range(int(bound[0]), int(bound[-1]) + 1)]
+
+
+def _topology(directory: Path) -> tuple[dict[str, int], dict[int, int]]:
+    """The CPU counts, and each Linux CPU's core in Slurm's numbering, which runs socket by socket."""
+    sockets: dict[str, dict[str, list[int]]] = {}
+    for cpu in numbers(_text(directory / "online")):
+        topology = directory / f"cpu{cpu}/topology"
+        # core_id is not unique within a socket on every processor; the set of siblings is.
+        core = _text(topology / "thread_siblings_list") or str(cpu)
+        sockets.setdefault(_text(topology / "physical_package_id"), {}).setdefault(core, []).append(cpu)
+    cores = [cpus for socket in sockets.values() for cpus in socket.values()]
+    if not cores:
+        raise Failure(f"{directory} lists no CPU; is /sys mounted?")
+    core_of_cpu = {cpu: index for index, cpus in enumerate(cores) for cpu in cpus}
+    # Where sockets or cores are unequal, claim only what all have: Slurm accepts a node with more than it expects.
+    counts = {
+        "sockets": len(sockets),
+        "cores_per_socket": min(map(len, sockets.values())),
+        "threads_per_core": min(map(len, cores)),
+    }
+    return counts, core_of_cpu
+
+
+def _memory_mb(root: Path) -> int:
+    match = re.search(r"^MemTotal: +(\d+) kB", _text(root / "proc/meminfo"), re.MULTILINE)
+    if not match:
+        raise Failure("/proc/meminfo has no MemTotal; is /proc mounted?")
+    return int(match[1]) // 1024
+
+
+def _gpus(root: Path, core_of_cpu: dict[int, int]) -> tuple[list[dict[str, Any]], dict[str, str]]:
+    """The usable GPUs in PCI order, which is NVML's, and for each of the others why it is not usable."""
+    gpus, unusable = [], {}
+    for device in sorted(root.glob("sys/bus/pci/devices/*"), key=lambda path: (len(path.name), path.name)):
+        if _text(device / "vendor") != NVIDIA or not _text(device / "class").startswith(GPU_CLASSES):
+            continue
+        if (device / "physfn").exists():  # a virtual function of a GPU that is already counted
+            continue
+        lines = _text(root / "proc/driver/nvidia/gpus" / device.name / "information").splitlines()
+        information = {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+        if _fell_off_the_bus(device):
+            unusable[device.name] = "fell off the bus"
+        elif not information.get("Device Minor", "").isdecimal():
+            unusable[device.name] = "has no NVIDIA driver"
+        elif information.get("GPU Excluded") == "Yes":
+            unusable[device.name] = "is excluded by the driver"
+        else:
+            nearby = {core_of_cpu[cpu] for cpu in numbers(_text(device / "local_cpulist")) if cpu in core_of_cpu}
+            gpus.append(
+                {
+                    "pci": device.name,
+                    "model": _known(information.get("Model", "")),
+                    "uuid": _known(information.get("GPU UUID", "")),
+                    "minor": int(information["Device Minor"]),
+                    "cores": [min(nearby), max(nearby)] if nearby else None,
+                }
+            )
+    _ask_driver_for_names([gpu for gpu in gpus if not (gpu["model"] and gpu["uuid"])])
+    return gpus, unusable
+
+
+def _fell_off_the_bus(device: Path) -> bool:
+    try:
+        with (device / "config").open("rb", buffering=0) as config:
+            return config.read(4) == b"\xff" * 4
+    except OSError:
+        return False
+
+
+def _known(value: str) -> str | None:
+    return None if value in ("", "Unknown") or "?" in value else value
+
+
+def _ask_driver_for_names(gpus: list[dict[str, Any]]) -> None:
+    """procfs shows question marks for a GPU that nothing has opened since boot."""
+    for gpu in gpus:
+        query = ("--query-gpu=uuid,name", "--format=csv,noheader")
+        answer = attempt("nvidia-smi", f"--id={gpu['pci']}", *query, timeout=30)
+        uuid, _, model = answer.stdout.strip().partition(", ")
+        if answer.returncode == 0 and uuid.startswith("GPU-"):
+            gpu.update(uuid=uuid, model=model)

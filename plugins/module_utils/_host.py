@@ -1,0 +1,161 @@
+"""The mechanism that all modules share: compare what is wanted with what is there, and change the difference."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from . import _apt, _files, _systemd
+from ._commands import run
+from ._errors import Failure
+
+STATE_DIRECTORY = Path("/var/lib/gpuops")
+# Every template carries these words. A file without them is someone else's, and is saved before it is replaced.
+OUR_MARK = b"Managed by gpuops.slurm"
+
+
+class Host:
+    """Changes one host, or in check mode only says what it would change."""
+
+    def __init__(self, *, check_mode: bool, state_directory: Path = STATE_DIRECTORY) -> None:
+        self.check_mode = check_mode
+        self.state_directory = state_directory
+        self.changes: list[str] = []
+        self.diffs: list[dict[str, str]] = []
+        self.warnings: list[str] = []
+        self._restarts: set[str] = set()
+
+    def intend(self, change: str) -> bool:
+        """Report a change. Returns whether to go on and make it."""
+        self.changes.append(change)
+        return not self.check_mode
+
+    def packages(self, names: Iterable[str], version: str = "") -> None:
+        """Install what is missing, at a version that starts with `version`. Never upgrades."""
+        wanted = list(names)
+        present = _apt.installed_versions(wanted) if wanted else {}
+        missing = [name for name in wanted if name not in present]
+        if not missing:
+            return
+        self._diff("packages", "", "".join(f"{name}\n" for name in missing))
+        self.changes += [f"install {name}" for name in missing]
+        if not self.check_mode:
+            _apt.install([f"{name}={version}*" if version else name for name in missing])
+
+    def directory(self, path: Path, *, mode: int = 0o755, owner: str | None = None) -> None:
+        if path.is_dir() and _has_permissions(path, mode, owner):
+            return
+        if self.intend(f"set up directory {path}"):
+            _files.make_directories(path)
+            _set_permissions(path, mode, owner)
+
+    def file(
+        self,
+        path: Path,
+        content: str | bytes | None,
+        *,
+        mode: int = 0o644,
+        owner: str | None = None,
+        restarts: str | None = None,
+        secret: bool = False,
+        save_original: bool = True,
+    ) -> None:
+        """Give a file this content; None removes it. `restarts` names the unit that must then be restarted."""
+        old, new = _files.read(path), None if content is None else _files.as_bytes(content)
+        if old == new:
+            if new is not None and not _has_permissions(path, mode, owner) and self.intend(f"set permissions of {path}"):
+                _set_permissions(path, mode, owner)
+            return
+        if secret:
+            self._diff(str(path), "(secret)\n" if old else "", "(new secret)\n" if new else "")
+        else:
+            self._diff(str(path), (old or b"").decode(errors="replace"), (new or b"").decode(errors="replace"))
+        if restarts:
+            self.owe_restart(restarts)
+        if not self.intend(f"{'remove' if new is None else 'write'} {path}"):
+            return
+        if save_original and old and OUR_MARK not in old:
+            self._save_original(path, old)
+        if new is None:
+            path.unlink()
+        else:
+            _files.replace(path, new, mode, _files.existing_ids(owner) if owner else None)
+
+    def files(self, entries: Iterable[Mapping[str, Any]], *, present: bool = True) -> None:
+        """Apply a module's `files` option."""
+        for entry in entries:
+            content = entry["content"] if present else None
+            self.file(Path(entry["path"]), content, restarts=entry.get("restarts"))
+
+    def owe_restart(self, unit: str) -> None:
+        """Noted on disk before the change that needs it, so that the next run makes up for a killed one."""
+        self._restarts.add(unit)
+        if not self.check_mode:
+            _files.replace(self._restart_note(unit), b"")
+
+    def restart_owed(self, unit: str) -> bool:
+        return unit in self._restarts or self._restart_note(unit).exists()
+
+    def restarted(self, unit: str) -> None:
+        self._restarts.discard(unit)
+        if not self.check_mode:
+            self._restart_note(unit).unlink(missing_ok=True)
+
+    def service(self, unit: str, problem: Callable[[], str] = str) -> None:
+        """Have a unit enabled and running, with its current files. `problem` tells why it does not answer yet."""
+        state = self.enable(unit)
+        if state.active and not self.restart_owed(unit):
+            return
+        if self.intend(f"{'restart' if state.active else 'start'} {unit}"):
+            _systemd.restart(unit, problem)
+        self.restarted(unit)
+
+    def enable(self, unit: str) -> _systemd.UnitState:
+        state = _systemd.state(unit)
+        if not state.enabled and self.intend(f"enable {unit}"):
+            run("systemctl", "enable", unit)
+        return state
+
+    def refresh(self, unit: str) -> None:
+        """Restart someone else's unit if its files changed, but only if it is running."""
+        if not self.restart_owed(unit):
+            return
+        if _systemd.state(unit).active and self.intend(f"restart {unit}"):
+            _systemd.restart(unit)
+        self.restarted(unit)
+
+    def system_user(self, name: str, uid: int) -> None:
+        if _files.ids(name) or not self.intend(f"create user {name}"):
+            return
+        try:
+            if not _files.group_exists(name):
+                run("groupadd", "--system", f"--gid={uid}", name)
+            account = ("--home-dir=/nonexistent", "--no-create-home", "--shell=/usr/sbin/nologin")
+            run("useradd", "--system", f"--uid={uid}", f"--gid={name}", *account, name)
+        except Failure as failure:
+            raise Failure(f"{failure}\nCreate the user {name} yourself, with the same id on every host.") from failure
+
+    def _restart_note(self, unit: str) -> Path:
+        return self.state_directory / "restart-owed" / unit
+
+    def _save_original(self, path: Path, content: bytes) -> None:
+        saved = self.state_directory / "originals" / path.relative_to("/")
+        if not saved.exists():
+            _files.replace(saved, content, 0o600)
+
+    def _diff(self, name: str, before: str, after: str) -> None:
+        self.diffs.append({"before_header": name, "after_header": name, "before": before, "after": after})
+
+
+def _has_permissions(path: Path, mode: int, owner: str | None) -> bool:
+    status = path.stat()
+    ids = _files.ids(owner) if owner else (os.geteuid(), status.st_gid)
+    return stat.S_IMODE(status.st_mode) == mode and ids is not None and status.st_uid == ids[0]
+
+
+def _set_permissions(path: Path, mode: int, owner: str | None) -> None:
+    os.chown(path, *(_files.existing_ids(owner) if owner else (os.geteuid(), os.getegid())))
+    path.chmod(mode)

@@ -1,0 +1,70 @@
+"""Connects a module's logic to Ansible. The rest of module_utils does not import Ansible."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._errors import Failure
+from ._host import Host
+
+Parameters = Mapping[str, Any]
+LOCK = "/run/gpuops-converge.lock"
+
+# The options of doc_fragments/_component.py.
+PACKAGES = {"packages": {"type": "list", "elements": "str", "default": []}}
+FILES = {
+    "files": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {
+            "path": {"type": "path", "required": True},
+            "content": {"type": "str"},
+            "restarts": {"type": "str"},
+        },
+    }
+}
+SLURM = {
+    "slurm": {
+        "type": "dict",
+        "required": True,
+        "options": {
+            "packages": {"type": "list", "elements": "str", "required": True},
+            "version": {"type": "str", "required": True},
+            "apt_source": {"type": "str"},
+        },
+    }
+}
+
+
+def converge(module: AnsibleModule, logic: Callable[[Host, Parameters], Mapping[str, Any] | None]) -> None:
+    """Run a module that changes its host."""
+    host = Host(check_mode=module.check_mode)
+
+    def report() -> dict[str, Any]:
+        for warning in host.warnings:
+            module.warn(warning)
+        return {"changed": bool(host.changes), "changes": host.changes, **({"diff": host.diffs} if module._diff else {})}
+
+    try:
+        if not module.check_mode:
+            # A module goes on when ansible-playbook is killed; the next run waits here for it.
+            fcntl.flock(os.open(LOCK, os.O_RDWR | os.O_CREAT, 0o600), fcntl.LOCK_EX)
+        result = logic(host, module.params) or {}
+    except (Failure, OSError) as failure:
+        module.fail_json(msg=str(failure), **report())
+    module.exit_json(**report(), **result)
+
+
+def inspect(module: AnsibleModule, logic: Callable[[Parameters], Mapping[str, Any]]) -> None:
+    """Run a module that only looks."""
+    try:
+        result = logic(module.params)
+    except (Failure, OSError) as failure:
+        module.fail_json(msg=str(failure))
+    module.exit_json(changed=False, **result)

@@ -1,0 +1,52 @@
+"""Questions to the running controller."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .. import _hostlist
+from .._commands import attempt, complaint, run
+
+
+class Node(NamedTuple):
+    states: frozenset[str]
+    slurmd_started: str
+    reason: str
+
+    @property
+    def invalid(self) -> bool:
+        """It registered with less than slurm.conf promises."""
+        return "INVALID_REG" in self.states
+
+    @property
+    def registered(self) -> bool:
+        return self.slurmd_started != "None" and not self.states & {"UNKNOWN", "NOT_RESPONDING"}
+
+
+def controller_silent(env: Mapping[str, str] | None = None) -> str:
+    """Why the controller does not answer, or "" if it does."""
+    result = attempt("scontrol", "ping", timeout=30, env=env)
+    return "" if " is UP" in result.stdout else complaint(result)
+
+
+def nodes(name: str = "") -> dict[str, Node]:
+    return parse_nodes(run("scontrol", "--all", "--oneliner", "show", "node", *filter(None, [name])))
+
+
+def parse_nodes(listing: str) -> dict[str, Node]:
+    found = {}
+    for line in listing.splitlines():
+        fields, _, reason = line.partition(" Reason=")
+        match = re.match(r"NodeName=(\S+) .*? State=(\S+) .*? SlurmdStartTime=(\S+)", fields)
+        if match:
+            states = match[2].replace("*", "+NOT_RESPONDING").split("+")
+            found[match[1]] = Node(frozenset(states), match[3], re.sub(r" \[\S+@\S+\].*", "", reason).strip())
+    return found
+
+
+def jobs() -> dict[str, list[str]]:
+    """The nodes of every job that has not ended; none for a pending one."""
+    rows = (line.partition(" ") for line in run("squeue", "--all", "--noheader", "--format=%A %N").splitlines())
+    return {job: _hostlist.expand(names) for job, _, names in rows}

@@ -1,0 +1,164 @@
+"""slurmctld and the files that it hands to the nodes: try, switch, and go back if the result does not work."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Mapping
+from typing import Any
+
+from .. import _files, _hostlist, _records, _systemd
+from .._commands import SYSTEM_PATH, attempt, complaint, run, wait_for
+from .._errors import Failure
+from .._host import Host
+from . import client, impact, trial
+from . import release as releases
+from .install import CONFIGURATION, install
+
+UNIT = "slurmctld.service"
+ADOPTION_SECONDS = 45
+LAST_GOOD_FORMAT = 1
+
+
+def converge(host: Host, parameters: Mapping[str, Any]) -> None:
+    install(host, parameters["slurm"], parameters["directories"], parameters["user"])
+    host.files(parameters["files"])
+    Controller(host, parameters).converge()
+    _records.save(host, parameters["records"])
+
+
+class Controller:
+    def __init__(self, host: Host, parameters: Mapping[str, Any]) -> None:
+        self.host = host
+        self.parameters = parameters
+        self.release = releases.of(parameters["slurm"]["version"])
+        self.wanted: dict[str, str] = parameters["configuration"]
+        # What was last seen to work. The files in /etc/slurm may since have been edited, or left by a killed run.
+        self.last_good_path = host.state_directory / "slurm-last-good.json"
+        self.on_disk = {name: _files.read_text(CONFIGURATION / name) for name in self.wanted}
+        self.last_good = self._load_last_good()
+
+    def converge(self) -> None:
+        running = self.host.enable(UNIT).active
+        if self.wanted == self.on_disk == self.last_good:
+            self._write(self.wanted)  # permissions
+            self.host.service(UNIT, client.controller_silent)
+            return
+        # Trying needs the packages and munge, which a bare host lacks in check mode.
+        if shutil.which("slurmctld", path=SYSTEM_PATH) and (not self.host.check_mode or running):
+            trial.try_configuration(self.wanted, CONFIGURATION, self.parameters["user"])
+        in_force = self.last_good or self.on_disk
+        if in_force.get("slurm.conf"):
+            self._spare_jobs(in_force, running)
+        restart = not running or self.host.restart_owed(UNIT) or self._needs_restart()
+        witnesses = self._witnesses() if running and not self.host.check_mode else {}
+
+        self._write(self.wanted)
+        action = "reconfigure" if not restart else "restart" if running else "start"
+        if not self.host.intend(f"{action} {UNIT}"):
+            return
+        try:
+            self._put_in_force(restart=restart)
+            self._await_nodes(witnesses)
+        except Failure as failure:
+            if not in_force.get("slurm.conf") or in_force == self.wanted:
+                raise
+            self._go_back(in_force, witnesses, failure)
+        self.host.restarted(UNIT)
+        saved = {"format": LAST_GOOD_FORMAT, "files": self.wanted}
+        _files.replace(self.last_good_path, json.dumps(saved).encode(), 0o600)
+
+    def _load_last_good(self) -> dict[str, str]:
+        try:
+            return dict(json.loads(self.last_good_path.read_bytes())["files"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return {}
+
+    def _write(self, files: Mapping[str, str]) -> None:
+        # slurm.conf goes last, so that it never names a file that is not there yet.
+        for name in sorted(files, key=lambda name: name == "slurm.conf"):
+            self.host.file(CONFIGURATION / name, files[name])
+
+    def _needs_restart(self) -> bool:
+        possibly_in_force = filter(None, (self.last_good, self.on_disk))
+        return any(impact.assess(old, self.wanted, self.release).restart_reasons for old in possibly_in_force)
+
+    def _spare_jobs(self, in_force: Mapping[str, str], running: bool) -> None:
+        effect = impact.assess(in_force, self.wanted, self.release)
+        if self.parameters["allow_job_loss"] or not (effect.kills_all_jobs or effect.kills_jobs_on):
+            return
+        if running and not client.controller_silent():
+            casualties = impact.casualties(effect, client.jobs())
+        else:
+            changed = ", ".join([*effect.kills_all_jobs, *filter(None, [_hostlist.summary(effect.kills_jobs_on)])])
+            casualties = [f"slurmctld does not answer, so nobody knows what jobs the change to {changed} would end"]
+        if casualties:
+            raise Failure(
+                f"Slurm's configuration was not changed: {'; '.join(casualties)}. "
+                "Drain and wait for the jobs, or give them up with -e gpuops_slurm_allow_job_loss=true."
+            )
+
+    def _witnesses(self) -> dict[str, client.Node]:
+        """Nodes that work now, and so must work afterwards."""
+        if not self.parameters["witnesses"] or client.controller_silent():
+            return {}
+        wanted = set(self.parameters["witnesses"])
+        return {name: node for name, node in client.nodes().items() if name in wanted and _works(node)}
+
+    def _put_in_force(self, *, restart: bool) -> None:
+        if restart:
+            _systemd.restart(UNIT, client.controller_silent)
+        # Also after a restart: this is what sends the files to the nodes.
+        result = attempt("scontrol", "reconfigure", timeout=120)
+        if result.returncode:
+            log = attempt("journalctl", f"--unit={UNIT}", "--lines=10", "--output=cat", "--no-pager").stdout
+            raise Failure(f"scontrol reconfigure failed: {complaint(result)}\nThe log of {UNIT} ends:\n{log.strip()}")
+        silent = wait_for(client.controller_silent, _systemd.START_SECONDS)
+        if silent:
+            raise Failure(f"slurmctld no longer answers: {silent}")
+
+    def _await_nodes(self, witnesses: Mapping[str, client.Node]) -> None:
+        """scontrol reconfigure succeeds even if every node rejects the files, so ask after the nodes."""
+        if not witnesses:
+            return
+
+        def behind() -> str:
+            nodes = {name: node for name, node in client.nodes().items() if name in witnesses}
+            invalid = [f"{name} ({node.reason})" for name, node in nodes.items() if node.invalid]
+            if invalid:
+                raise Failure(f"these nodes do not match their new definition: {', '.join(invalid)}")
+            return _hostlist.summary(name for name, node in nodes.items() if not self._adopted(witnesses[name], node))
+
+        late = wait_for(behind, ADOPTION_SECONDS)
+        if late:
+            raise Failure(f"slurmd on {late} did not take it within {ADOPTION_SECONDS} s; see its log there")
+
+    def _adopted(self, before: client.Node, now: client.Node) -> bool:
+        # Older daemons reread in place and show no sign of it.
+        fresh = self.release < releases.FIRST_WITH_REEXEC or now.slurmd_started != before.slurmd_started
+        return now.registered and fresh
+
+    def _go_back(self, files: Mapping[str, str], witnesses: Mapping[str, client.Node], failure: Failure) -> None:
+        self._write(files)
+        try:
+            self._put_in_force(restart=True)
+            wait_for(lambda: _hostlist.summary(self._not_back(witnesses)), ADOPTION_SECONDS)
+            for name, node in client.nodes().items():
+                # Slurm drains a node that did not match, and leaves it drained.
+                if name in witnesses and "DRAIN" in node.states - witnesses[name].states and _by_slurm(node.reason):
+                    run("scontrol", "update", f"NodeName={name}", "State=RESUME")
+        except Failure as second:
+            raise Failure(f"The new configuration failed: {failure}\nSo did the old one: {second}") from second
+        raise Failure(f"The new configuration failed, and the old one is back in force. {failure}") from failure
+
+    @staticmethod
+    def _not_back(witnesses: Mapping[str, client.Node]) -> list[str]:
+        return [name for name, node in client.nodes().items() if name in witnesses and not _works(node)]
+
+
+def _works(node: client.Node) -> bool:
+    return node.registered and not node.invalid
+
+
+def _by_slurm(reason: str) -> bool:
+    return reason.startswith(("Low ", "gres/", "Node configuration differs"))

@@ -1,0 +1,78 @@
+"""What it takes to put a new configuration into force, and what that would do to jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .. import _hostlist
+from . import release as releases
+from . import syntax
+from .release import Release
+
+Files = Mapping[str, str]
+
+
+def _keys(names: str) -> dict[str, str]:
+    return {name.lower(): name for name in names.split()}
+
+
+# Jobs do not survive a change of these.
+KILLS_JOBS = _keys("AuthType ClusterName CredType ProctrackType SelectType SlurmdSpoolDir StateSaveLocation SwitchType")
+# Sockets, identities and credentials outlive a reconfiguration on every release.
+RESTARTS_ALL = _keys(
+    "AuthType AuthInfo ClusterName CredType SlurmctldHost SlurmctldPort SlurmdPort SlurmdSpoolDir SlurmdUser SlurmUser "
+    "StateSaveLocation"
+)
+# Up to 23.02, reconfiguring only rereads the files; it loads no plugin and resizes no table.
+RESTARTS_OLD_SLURMD = _keys(
+    "AcctGatherEnergyType GresTypes JobAcctGatherType JobContainerType PluginDir ProctrackType SelectType "
+    "SlurmdParameters SwitchType TaskPlugin TopologyPlugin"
+)
+RESTARTS_OLD_CONTROLLER = RESTARTS_OLD_SLURMD | _keys(
+    "AccountingStorageEnforce AccountingStorageType AuthAltTypes BurstBufferType MaxJobCount MaxNodeCount "
+    "NodeFeaturesPlugins PreemptType PriorityType SchedulerType SelectTypeParameters SlurmctldParameters"
+)
+
+
+class Impact(NamedTuple):
+    restart_reasons: list[str]  # none: reconfiguring is enough
+    kills_all_jobs: list[str]
+    kills_jobs_on: dict[str, str]  # node, and why
+
+
+def slurmd_restart_keys(release: Release) -> dict[str, str]:
+    return RESTARTS_ALL if release >= releases.FIRST_WITH_REEXEC else RESTARTS_ALL | RESTARTS_OLD_SLURMD
+
+
+def assess(old: Files, new: Files, release: Release) -> Impact:
+    before, after = (syntax.settings(files.get("slurm.conf", "")) for files in (old, new))
+    changed = sorted(key for key in before.keys() | after.keys() if before.get(key) != after.get(key))
+    needs_restart = RESTARTS_ALL if release >= releases.FIRST_WITH_REEXEC else RESTARTS_ALL | RESTARTS_OLD_CONTROLLER
+    restart = [needs_restart[key] for key in changed if key in needs_restart]
+
+    old_nodes, new_nodes = (syntax.nodes(files.get("slurm.conf", "")) for files in (old, new))
+    if release < releases.FIRST_TO_ADD_NODES_LIVE and old_nodes.keys() != new_nodes.keys():
+        restart.append("the set of nodes")
+    elif release < releases.FIRST_WITH_REEXEC and old_nodes != new_nodes:
+        restart.append("node definitions")
+
+    old_gpus, new_gpus = (_device_files(files.get("gres.conf", "")) for files in (old, new))
+    harmed = {node: "its GPUs change" for node in old_gpus if old_gpus[node] != new_gpus.get(node)}
+    harmed.update({node: "it is no longer in the inventory" for node in old_nodes if node not in new_nodes})
+    return Impact(restart, [KILLS_JOBS[key] for key in changed if key in KILLS_JOBS], harmed)
+
+
+def _device_files(gres_conf: str) -> dict[str, list[str | None]]:
+    return {node: [line.get("file") for line in lines] for node, lines in syntax.nodes(gres_conf).items()}
+
+
+def casualties(impact: Impact, jobs: Mapping[str, list[str]]) -> list[str]:
+    """In words, what the change would do to these jobs."""
+    found = [f"changing {key} loses all {len(jobs)} queued and running jobs" for key in impact.kills_all_jobs if jobs]
+    busy = {node for nodes in jobs.values() for node in nodes}
+    for why in sorted(set(impact.kills_jobs_on.values())):
+        nodes = [node for node, reason in impact.kills_jobs_on.items() if reason == why and node in busy]
+        if nodes:
+            found.append(f"{_hostlist.summary(nodes)} runs jobs, and {why}")
+    return found

@@ -1,0 +1,135 @@
+"""Runs jobs on each node, and compares what they see from inside with what the inventory promises."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from .. import _hostlist
+from .._commands import attempt, complaint
+from .._errors import Failure
+from . import client, syntax
+
+NODES_AT_ONCE = 32
+# srun is given this limit on locked memory. A job that shows it has inherited it.
+LOW_MEMLOCK = 65536
+UNUSABLE = {"DOWN", "DRAIN", "FAIL", "INVALID_REG", "NOT_RESPONDING", "UNKNOWN", "FUTURE"}
+
+
+def verify(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    verification = Verification(parameters)
+    with ThreadPoolExecutor(NODES_AT_ONCE) as pool:
+        findings = dict(zip(verification.records, pool.map(verification.check_node, verification.records)))
+    sound = [node for node, found in findings.items() if not found]
+    lines = [f"{node}: {finding}" for node, found in findings.items() for finding in found]
+    lines += verification.check_pair(sound)
+    if lines:
+        raise Failure("\n".join([f"{len(sound)} of {len(findings)} nodes passed.", *(f"- {line}" for line in lines)]))
+    return {"verified": _hostlist.summary(sound)}
+
+
+class Verification:
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
+        self.parameters = parameters
+        names, files = parameters["node_names"], parameters["files"]
+        self.records = {names[host]: parameters["records"][host] for host in parameters["hosts"]}
+        self.losses = {names[host]: lost for host, lost in parameters["losses"].items()}
+        self.promised = syntax.settings("\n".join([*files["slurm_conf"], *files["cgroup_conf"]]))
+        self.node_lines = syntax.nodes("\n".join(files["nodes"]))
+        self.partition_of: dict[str, dict[str, str]] = {}
+        for partition in map(dict, syntax.lines("\n".join(files["partitions"]))):
+            if partition.get("state", "UP").upper() == "UP":
+                for node in _hostlist.expand(partition.get("nodes", "")):
+                    self.partition_of.setdefault(node, partition)
+        self.states = client.nodes()
+
+    def _promises(self, key: str, value: str = "yes") -> bool:
+        return value.lower() in ",".join(self.promised.get(key.lower(), [])).lower().split(",")
+
+    def check_node(self, node: str) -> list[str]:
+        state = self.states.get(node)
+        if node in self.losses:
+            return list(self.losses[node])
+        if not state:
+            return ["the controller does not know it; run site"]
+        if state.states & UNUSABLE:
+            return [f"takes no jobs: {'+'.join(sorted(state.states))} {state.reason}".strip()]
+        if node not in self.partition_of:
+            return ["is in no partition that is up; see gpuops_slurm_partitions"]
+        findings: list[str] = []
+        fitted = len(self.records[node]["gpus"])
+        try:
+            for gpus in sorted({0, min(fitted, 1), fitted}):
+                (seen,) = self._run_probe([node], gpus)
+                findings += [*self._gpus(node, gpus, seen), *self._share(node, gpus, seen), *self._host_defaults(seen)]
+        except Failure as failure:
+            findings.append(str(failure))
+        return list(dict.fromkeys(findings))
+
+    def check_pair(self, nodes: list[str]) -> list[str]:
+        """One job across two nodes, whose tasks look each other up as a training job's do."""
+        pair = [node for node in nodes if self.partition_of[node] is self.partition_of[nodes[0]]][:2]
+        if len(pair) < 2 or self.partition_of[pair[0]].get("maxnodes") == "1":
+            return []
+        try:
+            reports = self._run_probe(pair, 0)
+        except Failure as failure:
+            return [f"{','.join(pair)}: {failure}"]
+        return [f"{seen['node']}: {finding}" for seen in reports for finding in self._host_defaults(seen)]
+
+    def _run_probe(self, nodes: list[str], gpus: int) -> list[dict[str, Any]]:
+        wait = self.parameters["timeout"]
+        result = attempt(
+            *("runuser", "-u", self.parameters["user"], "--", "prlimit", f"--memlock={LOW_MEMLOCK}:"),
+            *("srun", "--job-name=gpuops-verify", "--chdir=/", "--time=1", f"--immediate={wait}", "--quiet"),
+            *(f"--partition={self.partition_of[nodes[0]]['partitionname']}", f"--nodelist={','.join(nodes)}"),
+            *(f"--nodes={len(nodes)}", f"--ntasks={len(nodes)}", *([f"--gres=gpu:{gpus}"] if gpus else [])),
+            *("python3", "-c", self.parameters["probe"], *nodes),
+            timeout=wait + 300,  # prologs may be slow
+        )
+        reports = [json.loads(line) for line in result.stdout.splitlines() if line.startswith('{"node"')]
+        if result.returncode or len(reports) != len(nodes):
+            busy = f" (busy for {wait} s; see gpuops_verify_timeout)" if "nodes are busy" in result.stderr else ""
+            raise Failure(f"a job with {gpus} GPUs did not run{busy}: {complaint(result)}")
+        return reports
+
+    def _gpus(self, node: str, count: int, seen: Mapping[str, Any]) -> Iterator[str]:
+        given = [self.records[node]["gpus"][index] for index in seen["slurm_gpus"]]
+        if len(given) != count:
+            yield f"a job that asked for {count} GPUs was given {len(given)}"
+        if not self._promises("ConstrainDevices"):
+            return
+        minors = sorted(gpu["minor"] for gpu in given)
+        if seen["open_minors"] != minors:
+            yield f"a job with {count} GPUs can open /dev/nvidia{seen['open_minors']}, but was given /dev/nvidia{minors}"
+        uuids = {gpu["uuid"] for gpu in given}
+        if seen["uuids"] is not None and None not in uuids and set(seen["uuids"]) != uuids:
+            yield f"nvidia-smi shows a job {sorted(seen['uuids'])}, but it was given {sorted(uuids)}"
+
+    def _share(self, node: str, gpus: int, seen: Mapping[str, Any]) -> Iterator[str]:
+        partition, line = self.partition_of[node], self.node_lines[node][0]
+        if partition.get("oversubscribe", "").upper() == "EXCLUSIVE":
+            return
+        due = int(partition.get("defcpupergpu", 0)) * gpus
+        if seen["cpus"] < due:
+            yield f"a job with {gpus} GPUs got {seen['cpus']} CPUs, not {due}"
+        if self._promises("ConstrainCores") and seen["usable_cpus"] > seen["cpus"]:
+            yield f"a job with {seen['cpus']} CPUs can run on {seen['usable_cpus']}"
+        if "defmempercpu" in partition and self._promises("ConstrainRAMSpace"):
+            allowed = float(self.promised.get("allowedramspace", ["100"])[-1]) / 100
+            share = min(int(partition["defmempercpu"]) * seen["cpus"], int(line["realmemory"])) * allowed
+            if seen["memory_limit_mb"] is None or seen["memory_limit_mb"] > share + 1:
+                yield f"a job with {seen['cpus']} CPUs may use {seen['memory_limit_mb'] or 'all'} MB, not {share:.0f}"
+
+    def _host_defaults(self, seen: Mapping[str, Any]) -> Iterator[str]:
+        if self._promises("PropagateResourceLimitsExcept", "MEMLOCK") and seen["memlock"] == LOW_MEMLOCK:
+            yield "jobs inherit the submitter's limit on locked memory, which breaks RDMA"
+        if not self.parameters["host_defaults"]:
+            return
+        if seen["remove_ipc"]:
+            yield "systemd-logind has RemoveIPC on, so a logout empties a job's /dev/shm"
+        for name, address in seen["addresses"].items():
+            if not address or address.startswith("127."):
+                yield f"the name {name} resolves to {address or 'nothing'}, where peers cannot reach it; run site"

@@ -1,0 +1,40 @@
+#!/usr/bin/python
+# Copyright: The gpuops.slurm maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: plan
+short_description: Plan the whole cluster
+description:
+  - Combines the inventory, the node records on the head, and the surveys registered as C(gpuops). Refuses hosts and
+    releases that cannot work. Run it once, delegated to the head.
+author:
+  - The gpuops.slurm maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - gpuops.slurm._component.looks
+"""
+
+EXAMPLES = r"""
+- name: Plan the cluster
+  gpuops.slurm.plan:
+  register: gpuops_cluster
+  delegate_to: "{{ groups.slurm_head[0] }}"
+  run_once: true
+"""
+
+RETURN = r"""
+files:
+  description: The lines of Slurm's configuration files.
+  type: dict
+  returned: success
+node_names:
+  description: Each host's name in Slurm, by inventory name.
+  type: dict
+  returned: success
+losses:
+  description: The hardware that nodes have lost since they were recorded, by inventory name.
+  type: dict
+  returned: success
+"""

@@ -1,0 +1,40 @@
+"""What the collection's action plugins share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._errors import Failure
+from ._survey import require
+
+
+class Action(ActionBase):
+    """Turns a Failure into a failed task. These actions change nothing, so they also run in check mode."""
+
+    _supports_check_mode = True
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        result: dict[str, Any] = super().run(tmp, task_vars)
+        self._variables = task_vars or {}
+        self._module_facts: dict[str, Any] = {}
+        try:
+            result.update(changed=False, **self.act(self._variables))
+        except Failure as failure:
+            result.update(failed=True, msg=str(failure))
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        # Ansible would otherwise look for Python anew in the next task. It cannot keep that for a delegate.
+        if self._module_facts and not self._task.delegate_to:
+            result["ansible_facts"] = self._module_facts
+        return result
+
+    def act(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def run_module(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        result = require(self._execute_module(module_name=name, module_args=dict(arguments), task_vars=self._variables))
+        self._module_facts.update(result.get("ansible_facts", {}))
+        return result

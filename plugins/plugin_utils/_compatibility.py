@@ -1,0 +1,66 @@
+"""Refuses hosts and Slurm releases that cannot work, alone or together."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils._errors import Failure
+from ..module_utils._slurm import release as releases
+from ..module_utils._slurm.release import Release
+from ._problems import Problems
+from ._survey import Survey, families
+
+OWN_PACKAGES = "build or get slurm-smd packages, and set gpuops_slurm_packages=slurm-smd with gpuops_slurm_repository"
+
+
+def check_host(survey: Survey, *, running: bool = True) -> None:
+    """`running` is false for an image, which has no systemd yet and will boot on another kernel."""
+    facts, slurm, settings = survey["facts"], survey["slurm"], survey["settings"]
+    if not survey["os"]:
+        supported = ", ".join(name for family in families() for name in family["releases"])
+        raise Failure(f"{facts['os']} is not supported; install one of {supported}, or take the host out of the inventory")
+    if running and not facts["systemd"]:
+        raise Failure("systemd is not running; boot the host, or use the image playbook if it is an image")
+    if slurm["other_packages"]:
+        raise Failure(
+            f"{slurm['other_packages'][0]} is installed, but gpuops_slurm_packages is {settings['slurm_packages']}; "
+            "change the variable, or remove the other Slurm"
+        )
+    if not slurm["version"]:
+        raise Failure(
+            f"apt offers no {slurm['base']}; check that `apt-get update` works there, "
+            "or set gpuops_slurm_repository and gpuops_slurm_version"
+        )
+    release = releases.of(slurm["version"])
+    if settings["slurm_version"] and releases.of(settings["slurm_version"]) != release:
+        raise Failure(
+            f"Slurm {slurm['version']} is installed, but gpuops_slurm_version is {settings['slurm_version']}; "
+            "site never changes the release, so upgrade the packages first or correct the variable"
+        )
+    _check_release(release, facts)
+
+
+def _check_release(release: Release, facts: Mapping[str, Any]) -> None:
+    name = releases.name(release)
+    if release < releases.FIRST_WITH_CGROUP_V2 and facts["cgroup_version"] == 2:
+        raise Failure(
+            f"Slurm {name} cannot confine jobs on cgroup v2, which this host uses. Either {OWN_PACKAGES}, "
+            "or move to Ubuntu 24.04 or Debian 12 or later. Booting with cgroup v1 does not help: 22.05 is the oldest "
+            "supported release"
+        )
+    if release not in releases.SUPPORTED:
+        span = f"{releases.name(releases.SUPPORTED[0])} to {releases.name(releases.SUPPORTED[-1])}"
+        raise Failure(f"Slurm {name} is not supported, only {span}; {OWN_PACKAGES}")
+
+
+def check_together(versions: Mapping[str, str], head: str, problems: Problems) -> None:
+    controller = releases.of(versions[head])
+    accepted = releases.accepted_by(controller)
+    for host, version in versions.items():
+        if (release := releases.of(version)) not in accepted:
+            problems.add(
+                f"Slurm {releases.name(release)} cannot work with {releases.name(controller)} on {head}, which accepts "
+                f"{', '.join(map(releases.name, accepted))}; give all hosts one OS release, or {OWN_PACKAGES}",
+                host,
+            )

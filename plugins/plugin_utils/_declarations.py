@@ -1,0 +1,68 @@
+"""Merges what the components declare in roles/*/vars/slurm.yml with the site's own settings.
+
+A declaration is an item of the file's one list:
+
+    when:     {setting: value}, all of which must hold (optional)
+    since:    a release that every host must have reached (optional)
+    file:     slurm.conf or cgroup.conf
+    defaults: settings that the site may replace or remove
+    required: settings that the component cannot do without. Lists are united; other values must agree.
+
+In values, $name stands for the cluster-wide setting gpuops_name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from string import Template
+from typing import Any
+
+from ..module_utils._errors import Failure
+from ..module_utils._slurm import release as releases
+from ..module_utils._slurm.release import Release
+from ._paths import ROLES, load_yaml
+from ._settings import Settings
+from ._slurm_values import Values, as_text
+
+Declaration = Mapping[str, Any]
+
+
+def load() -> list[Declaration]:
+    """The controller's come first, so that slurm.conf opens with the basics."""
+    paths = sorted(ROLES.glob("*/vars/slurm.yml"), key=lambda path: (path.parts[-3] != "slurm_controller", path))
+    return [{**item, "role": path.parts[-3]} for path in paths for items in load_yaml(path).values() for item in items]
+
+
+def merge(declarations: Iterable[Declaration], file: str, settings: Settings, oldest: Release) -> Values:
+    """The settings of slurm.conf or cgroup.conf."""
+    variable = file.replace(".", "_")
+    active = [item for item in declarations if item["file"] == file and _applies(item, settings, oldest)]
+    values = Values()
+    for declaration in active:
+        _add(values, declaration, "defaults", settings, "another component")
+    values.update(settings[variable], f"gpuops_{variable}")
+    for declaration in active:
+        _add(values, declaration, "required", settings, f"gpuops_{variable} or another component")
+    return values
+
+
+def _applies(declaration: Declaration, settings: Settings, oldest: Release) -> bool:
+    new_enough = "since" not in declaration or oldest >= releases.of(declaration["since"])
+    return new_enough and all(settings[name] == value for name, value in declaration.get("when", {}).items())
+
+
+def _add(values: Values, declaration: Declaration, kind: str, settings: Settings, rival: str) -> None:
+    for key, declared in declaration.get(kind, {}).items():
+        value = _filled(declared, settings)
+        if isinstance(value, list):
+            values.unite(key, value)
+        elif values.get(key) in (None, text := as_text(key, value, declaration["role"])):
+            values.update({key: value})
+        else:
+            raise Failure(f"the role {declaration['role']} needs {key}={text}, but {rival} sets it to {values.get(key)}")
+
+
+def _filled(value: Any, settings: Settings) -> Any:
+    if isinstance(value, list):
+        return [_filled(item, settings) for item in value]
+    return Template(value).substitute(settings) if isinstance(value, str) else value

@@ -1,0 +1,116 @@
+"""The cluster as the inventory describes it, checked before any host is contacted."""
+
+from __future__ import annotations
+
+import difflib
+import ipaddress
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..module_utils._errors import Failure
+from ..module_utils._slurm import release
+from . import _settings
+from ._problems import Problems, names
+from ._settings import Settings
+
+HEAD, COMPUTE, LOGIN = "slurm_head", "slurm_compute", "slurm_login"
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
+
+
+@dataclass(frozen=True)
+class Inventory:
+    groups: Mapping[str, list[str]]
+    settings: Mapping[str, Settings]  # of every host in the three groups
+    ssh_addresses: Mapping[str, str]
+
+    @property
+    def head(self) -> str:
+        return self.groups[HEAD][0]
+
+    @property
+    def shared(self) -> Settings:
+        """For the cluster-wide settings, which are known to be the same on all hosts."""
+        return self.settings[self.head]
+
+    def members(self, groups: Iterable[str], where: str) -> set[str]:
+        for group in groups:
+            if group not in self.groups:
+                raise Failure(f"{where} names the group {group}, which is not in the inventory{_hint(group, self.groups)}")
+        return {host for group in groups for host in self.groups[group]}
+
+
+def read(groups: Mapping[str, list[str]], hostvars: Mapping[str, Any], *, whole_cluster: bool = True) -> Inventory:
+    """`whole_cluster` is false for images, which need no head."""
+    groups = {str(name): [str(host) for host in hosts] for name, hosts in groups.items()}
+    hosts = dict.fromkeys(host for group in (HEAD, COMPUTE, LOGIN) for host in groups.get(group, []))
+    problems = Problems()
+    if whole_cluster or not hosts:
+        _check_groups(groups, problems)
+    settings, ssh_addresses = {}, {}
+    for host in hosts:
+        variables = hostvars[host]
+        settings[host], wrong = _settings.read(variables)
+        ssh_addresses[host] = str(variables.get("ansible_host", host))
+        for message in wrong:
+            problems.add(message, host)
+        with problems.of(host):
+            _check_values(settings[host])
+    problems.refuse()
+    inventory = Inventory(groups, settings, ssh_addresses)
+    if whole_cluster:
+        _check_cluster_wide(inventory, problems)
+        problems.refuse()
+    return inventory
+
+
+def _hint(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.8)
+    return f" (the inventory has {close[0]})" if close else ""
+
+
+def _check_groups(groups: Mapping[str, list[str]], problems: Problems) -> None:
+    others = groups.keys() - {HEAD, COMPUTE, LOGIN}
+    for group, what in ((HEAD, "the host that runs the Slurm controller"), (COMPUTE, "the hosts that run jobs")):
+        if not groups.get(group):
+            state = "is empty" if group in groups else f"is missing{_hint(group, others)}"
+            problems.add(f"the inventory group {group} {state}; put {what} in it, as inventories/example does")
+    if len(groups.get(HEAD, [])) > 1:
+        problems.add(f"{HEAD} holds {names(groups[HEAD])}; keep one, since backup controllers are not supported")
+
+
+def _check_values(settings: Settings) -> None:
+    """What argument specs cannot express."""
+    for name in ("cluster_name", "node_name", "gpu_type"):
+        if settings[name] is not None and not NAME.fullmatch(settings[name]):
+            raise Failure(f"gpuops_{name} may hold only letters, digits, '_', '.' and '-', not {settings[name]!r:.80}")
+    if len(settings["cluster_name"]) > 40:
+        raise Failure("gpuops_cluster_name is longer than the 40 characters that Slurm allows")
+    if settings["memory_margin_percent"] not in range(2, 91):
+        raise Failure("gpuops_memory_margin_percent must be from 2 to 90")
+    try:
+        if settings["address"] and ipaddress.IPv4Address(settings["address"]).is_loopback:
+            raise Failure("gpuops_address must be an address that other hosts can reach, not loopback")
+        if settings["network"]:
+            ipaddress.IPv4Network(settings["network"], strict=False)
+    except ValueError as error:
+        raise Failure(f"gpuops_address must be like 10.0.0.5, and gpuops_network like 10.0.0.0/16: {error}") from error
+    if settings["slurm_repository"] and not settings["slurm_version"]:
+        raise Failure("gpuops_slurm_repository needs gpuops_slurm_version, so that all hosts get the same Slurm")
+    if settings["slurm_version"]:
+        try:
+            release.of(settings["slurm_version"])
+        except Failure as failure:
+            raise Failure(f"gpuops_slurm_version: {failure}") from failure
+
+
+def _check_cluster_wide(inventory: Inventory, problems: Problems) -> None:
+    for name in _settings.cluster_wide():
+        differing = [host for host, settings in inventory.settings.items() if settings[name] != inventory.shared[name]]
+        if differing:
+            problems.add(
+                f"gpuops_{name} is not the same as on {inventory.head}, but it holds for the whole cluster; "
+                "set it in group_vars/all or under [all:vars]",
+                *differing,
+            )

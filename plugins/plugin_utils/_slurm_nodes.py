@@ -1,0 +1,137 @@
+"""The node lines of slurm.conf and gres.conf."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..module_utils import _hostlist
+from ..module_utils._errors import Failure
+from ..module_utils._records import Record
+from ._nodes import cpu_count
+from ._settings import Settings
+from ._slurm_values import Values
+
+VARIABLE = "gpuops_slurm_node"
+IDENTITY = {"NodeName": "gpuops_node_name", "NodeAddr": "gpuops_address", "NodeHostname": "hostnamectl"}
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    values: Values
+    gres_lines: tuple[str, ...] = ()
+
+    @property
+    def threads(self) -> int:
+        return self.values.number("ThreadsPerCore", 1)
+
+    @property
+    def cpus(self) -> int:
+        """What jobs can have."""
+        return self.values.number("CPUs") - self.values.number("CoreSpecCount") * self.threads - self._reserved_cpus()
+
+    def _reserved_cpus(self) -> int:
+        reserved = self.values.get("CpuSpecList")
+        return len(_hostlist.expand(f"[{reserved}]")) if reserved else 0
+
+    @property
+    def memory_mb(self) -> int:
+        return self.values.number("RealMemory", 1) - self.values.number("MemSpecLimit")
+
+    @property
+    def gpus(self) -> int:
+        counts = (re.fullmatch(r"gpu(?::.*)?:(\d+)", item) for item in self.values.items_of("Gres"))
+        return sum(int(count[1]) for count in counts if count)
+
+
+def gpu_type(model: str | None) -> str | None:
+    """h100 for "NVIDIA H100 80GB HBM3". Always part of the name that Slurm's own detection would give."""
+    match = re.search(r"(?<![a-z0-9])((?:rtx_(?:pro_)?)?[a-z]*\d+[a-z]*)", (model or "").lower().replace(" ", "_"))
+    return match[1] if match else None
+
+
+def identity(name: str, record: Record) -> dict[str, Any]:
+    hostname = record["hostname"] if record["hostname"] != name else None
+    return {"NodeName": name, "NodeHostname": hostname, "NodeAddr": record["address"]}
+
+
+def compute_node(name: str, record: Record, settings: Settings, features: list[str], *, may_overclaim: bool) -> Node:
+    overrides = Values(settings["slurm_node"], VARIABLE)
+    for key, instead in IDENTITY.items():
+        if key in overrides:
+            raise Failure(f"{VARIABLE} cannot set {key}, which /etc/hosts must agree with; use {instead}")
+    cpu, gpus = record["cpu"], record["gpus"]
+    types = _gpu_types(gpus, settings, overrides)
+    values = Values(identity(name, record))
+    sockets = overrides.number("Sockets", cpu["sockets"])
+    if "SocketsPerBoard" in overrides:
+        sockets = overrides.number("SocketsPerBoard") * overrides.number("Boards", 1)
+    topology = {
+        "sockets": sockets,
+        "cores_per_socket": overrides.number("CoresPerSocket", cpu["cores_per_socket"]),
+        "threads_per_core": overrides.number("ThreadsPerCore", cpu["threads_per_core"]),
+    }
+    values.update(
+        {
+            "CPUs": cpu_count(topology),
+            "Sockets": None if "SocketsPerBoard" in overrides else sockets,
+            "CoresPerSocket": topology["cores_per_socket"],
+            "ThreadsPerCore": topology["threads_per_core"],
+            "RealMemory": record["memory_mb"] * (100 - settings["memory_margin_percent"]) // 100,
+            "Gres": [":".join(filter(None, ("gpu", kind, str(count)))) for kind, count in Counter(types).items()],
+        }
+    )
+    values.update(settings["slurm_node"], VARIABLE)
+    values.unite("Feature" if "Feature" in values else "Features", features)
+    node = Node(name, values, tuple(_gres_line(gpu, kind, cpu, topology) for gpu, kind in zip(gpus, types)))
+    _check_claims(node, record, may_overclaim)
+    return node
+
+
+def _gpu_types(gpus: list[Mapping[str, Any]], settings: Settings, overrides: Values) -> list[str | None]:
+    """gres.conf must use the same types as the node line, also where the site wrote that."""
+    named = [re.fullmatch(r"gpu(?::(.*))?:(\d{1,4})", item) for item in overrides.items_of("Gres")]
+    types = [match[1] for match in named if match for _ in range(int(match[2]))]
+    types = types or [settings["gpu_type"] or gpu_type(gpu["model"]) for gpu in gpus]
+    # Slurm refuses a mixture of typed and untyped GPUs.
+    return [None] * len(types) if None in types else types
+
+
+def _check_claims(node: Node, record: Record, may_overclaim: bool) -> None:
+    if node.cpus < 1 or node.memory_mb < 1:
+        raise Failure(f"{VARIABLE} leaves no CPU or no memory for jobs")
+    if node.gpus != len(record["gpus"]):
+        raise Failure(
+            f"Gres in {VARIABLE} names {node.gpus} GPUs, but the node has {len(record['gpus'])}; "
+            "name them all, because Slurm confines only the GPUs that it knows"
+        )
+    for what, claimed, fitted in (
+        ("CPUs", node.values.number("CPUs"), cpu_count(record["cpu"])),
+        ("MB of memory", node.values.number("RealMemory"), record["memory_mb"]),
+    ):
+        if claimed > fitted and not may_overclaim:
+            raise Failure(f"{VARIABLE} claims {claimed} {what}, but the node has {fitted}; Slurm would drain it")
+
+
+def _gres_line(gpu: Mapping[str, Any], kind: str | None, fitted: Mapping[str, int], claimed: Mapping[str, int]) -> str:
+    values = Values({"Name": "gpu", "Type": kind, "File": f"/dev/nvidia{gpu['minor']}", "Flags": "nvidia_gpu_env"})
+    width = claimed["cores_per_socket"]
+    # Core numbers mean nothing once the site has claimed other cores than are fitted.
+    if gpu["cores"] and claimed["sockets"] * width == fitted["sockets"] * fitted["cores_per_socket"]:
+        # Slurm wants whole sockets, even where a GPU is nearest to a part of one.
+        first, last = (min(core // width, claimed["sockets"] - 1) for core in gpu["cores"])
+        values.update({"Cores": f"{first * width}-{(last + 1) * width - 1}"})
+    return " ".join(values.pairs())
+
+
+def gres_lines(nodes: Iterable[Node]) -> list[str]:
+    """Slurm numbers GPUs in the order of these lines. They are in PCI order, so its index is nvidia-smi's."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for node in nodes:
+        alike.setdefault(node.gres_lines, []).append(node.name)
+    by_names = {_hostlist.summary(names): lines for lines, names in alike.items()}
+    return [f"NodeName={names} {line}" for names, lines in by_names.items() for line in lines]

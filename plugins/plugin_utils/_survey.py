@@ -1,0 +1,86 @@
+"""Asks one host what it is, and works out which packages suit it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..module_utils._errors import Failure
+from ..module_utils._slurm import release as releases
+from ._paths import ROLES, load_yaml
+from ._settings import Settings
+
+Survey = dict[str, Any]
+RunModule = Callable[[str, Mapping[str, Any]], dict[str, Any]]
+
+# slurm.conf keys that name a program on the compute nodes. If it is missing, the first job drains the node.
+NODE_PROGRAMS = ("prolog", "epilog", "taskprolog", "taskepilog", "healthcheckprogram", "unkillablestepprogram")
+
+
+def families() -> list[dict[str, Any]]:
+    return [load_yaml(path)["preflight_os"] for path in sorted((ROLES / "preflight/vars/os").glob("*.yml"))]
+
+
+def survey(settings: Settings, run_module: RunModule) -> Survey:
+    """A host's settings, facts and package names. `os` is None where the operating system is not supported."""
+    known = families()
+    flavour = settings["slurm_packages"]
+    programs = [value for key, value in settings["slurm_conf"].items() if key.lower() in NODE_PROGRAMS]
+    facts = run_module(
+        "gpuops.slurm.node_facts",
+        {
+            "slurm_packages": [names["base"] for family in known for names in family["slurm"].values()],
+            # A pinned version needs no looking up, and its repository may not be set up yet.
+            "slurm_candidates": [] if settings["slurm_version"] else [f["slurm"][flavour]["base"] for f in known],
+            "programs": [path for path in programs if isinstance(path, str) and path.startswith("/")],
+        },
+    )["node"]
+    result = {"settings": settings, "facts": facts, "os": None, "slurm": None}
+    for family in known:
+        if facts["os"] in family["releases"]:
+            result.update(os=family, slurm=_slurm(settings, facts, family))
+    return result
+
+
+def _slurm(settings: Settings, facts: Mapping[str, Any], family: Mapping[str, Any]) -> dict[str, Any]:
+    packages = family["slurm"][settings["slurm_packages"]]
+    installed = facts["slurm_installed"].get(packages["base"])
+    version = installed or settings["slurm_version"] or facts["slurm_candidate"]
+    release = re.match(r"\d+\.\d+", version or "")
+    has_sackd = bool(release) and releases.of(version) >= releases.FIRST_WITH_SACKD
+    login_daemon = "sackd" if has_sackd else "slurmd"
+    source = settings["slurm_repository"]
+    # Missing packages join the release that is there; a pinned version also fixes the patch level.
+    common = {"version": settings["slurm_version"] or (release and release[0]), "apt_source": source and _apt_source(source)}
+    return {
+        "base": packages["base"],
+        "version": version,
+        "other_packages": [name for name in facts["slurm_installed"] if name != packages["base"]],
+        "login_daemon": login_daemon,
+        "install": {
+            kind: {"packages": [packages["base"], packages["client"], packages[daemon]], **common}
+            for kind, daemon in (("head", "slurmctld"), ("compute", "slurmd"), ("login", login_daemon))
+        },
+    }
+
+
+def _apt_source(repository: Mapping[str, Any]) -> str:
+    """A deb822 entry with its key inside, so that the key vouches for this repository alone."""
+    key = [line.strip() or "." for line in repository["key"].strip().splitlines()]
+    fields = {
+        "Types": "deb",
+        "URIs": repository["url"],
+        "Suites": repository["suite"],
+        "Components": " ".join(repository["components"]),
+        "Signed-By": "".join(f"\n {line}" for line in key),
+    }
+    lines = (f"{name}: {value}".replace(" \n", "\n") for name, value in fields.items() if value)
+    return "\n".join(["# Managed by gpuops.slurm, from gpuops_slurm_repository.", *lines, ""])
+
+
+def require(result: Mapping[str, Any]) -> dict[str, Any]:
+    """A module's result, if it succeeded."""
+    if result.get("failed"):
+        raise Failure("\n".join(str(result[key]) for key in ("msg", "module_stderr", "module_stdout") if result.get(key)))
+    return dict(result)

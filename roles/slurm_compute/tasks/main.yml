@@ -1,0 +1,17 @@
+---
+- name: Run slurmd, with its configuration from the controller
+  gpuops.slurm.slurm_daemon:
+    daemon: slurmd
+    slurm: "{{ gpuops.slurm.install.compute }}"
+    node_name: "{{ gpuops_cluster.node_names[inventory_hostname] }}"
+    is_head: "{{ inventory_hostname == gpuops_cluster.head.host }}"
+    directories: "{{ gpuops_cluster.slurm.slurmd_directories }}"
+    files:
+      - path: "{{ gpuops.os.daemon_options_directory }}/slurmd"
+        content: "{{ lookup('ansible.builtin.template', 'options.j2') }}"
+        restarts: slurmd.service
+      - path: /etc/systemd/system/slurmd.service.d/gpuops.conf
+        content: "{{ lookup('ansible.builtin.file', 'unit.conf', rstrip=false) }}"
+        restarts: slurmd.service
+      - path: /etc/logrotate.d/slurmd
+        content: "{{ lookup('ansible.builtin.template', 'logrotate.j2') }}"

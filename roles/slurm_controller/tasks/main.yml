@@ -1,0 +1,22 @@
+---
+- name: Run slurmctld with the planned configuration, whatever the limit
+  gpuops.slurm.slurm_controller:
+    slurm: "{{ gpuops_cluster.head.slurm.install.head }}"
+    user: "{{ gpuops_cluster.slurm.user }}"
+    directories: "{{ gpuops_cluster.slurm.controller_directories }}"
+    configuration:
+      slurm.conf: "{{ lookup('ansible.builtin.template', 'slurm.conf.j2') }}"
+      cgroup.conf: "{{ lookup('ansible.builtin.template', 'cgroup.conf.j2') }}"
+      gres.conf: "{{ lookup('ansible.builtin.template', 'gres.conf.j2') }}"
+    files:
+      - path: /etc/systemd/system/slurmctld.service.d/gpuops.conf
+        content: "{{ lookup('ansible.builtin.template', 'unit.conf.j2') }}"
+        restarts: slurmctld.service
+      - path: /etc/logrotate.d/slurmctld
+        content: "{{ lookup('ansible.builtin.template', 'logrotate.j2') }}"
+    records: "{{ gpuops_cluster.changed_records }}"
+    witnesses: "{{ gpuops_cluster.witnesses }}"
+    allow_job_loss: "{{ gpuops_cluster.head.settings.slurm_allow_job_loss }}"
+  delegate_to: "{{ gpuops_cluster.head.host }}"
+  run_once: true
+  any_errors_fatal: true
