@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Sourced by the other commands here: installs what is missing and sets up the environment.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+# The lab's containers need root: they run systemd, delegate cgroups and make device files.
+become_root() {
+  [ "$(id -u)" = 0 ] || exec sudo --preserve-env "$0" "$@"
+}
+
+need_packages() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  say "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2 || say "Some package lists could not be refreshed; trying anyway"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=300 "${missing[@]}" </dev/null >/dev/null
+}
+
+need_python_tools() {
+  cmp -s "$root/requirements-dev.txt" "$root/.venv/installed.txt" && return
+  need_packages python3-venv git
+  say "Installing Ansible, molecule and the test tools into .venv"
+  python3 -m venv "$root/.venv"
+  "$root/.venv/bin/pip" install --quiet --requirement "$root/requirements-dev.txt" >&2
+  cp "$root/requirements-dev.txt" "$root/.venv/installed.txt"
+}
+
+need_lab_tools() {
+  need_packages podman runc netavark iptables mmdebstrap debian-archive-keyring openssh-client
+}
+
+# Makes this checkout the installed gpuops.slurm.
+use_checkout() {
+  mkdir -p "$root/.cache/collections/ansible_collections/gpuops"
+  [ -L "$root/.cache/collections/ansible_collections/gpuops/slurm" ] ||
+    ln -s ../../../.. "$root/.cache/collections/ansible_collections/gpuops/slurm"
+  export ANSIBLE_COLLECTIONS_PATH="$root/.cache/collections"
+  export ANSIBLE_CONFIG="${ANSIBLE_CONFIG:-$root/inventories/lab/ansible.cfg}"
+  export MOLECULE_GLOB="$root/molecule/*/molecule.yml"
+  export PATH="$root/.venv/bin:$PATH" PYTHONPATH="$root/molecule" LC_ALL=C.UTF-8
+}

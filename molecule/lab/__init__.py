@@ -1,0 +1,1 @@
+"""The lab: containers that stand in for a cluster's machines."""

@@ -1,0 +1,68 @@
+"""The lab's images: a bare Debian, and one that the `image` playbook has installed Slurm into."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+from . import machines
+from .layout import CHECKOUT, INSTALLED_IMAGE, NAME, SSH_KEY, SUBNET, bare_image
+from .podman import checked, exists, podman
+
+BARE_PACKAGES = "systemd,systemd-sysv,dbus,libpam-systemd,python3,openssh-server,sudo,procps,iproute2"
+# "admin" is who Ansible logs in as. /home is shared and starts empty, so its own home is elsewhere.
+BARE_SETUP = (
+    "useradd --uid 1000 --create-home --home-dir /var/lib/admin --shell /bin/bash admin",
+    "useradd --uid 2001 --create-home --shell /bin/bash user1",
+    "useradd --uid 2002 --create-home --shell /bin/bash user2",
+    "echo admin ALL=NOPASSWD: ALL >/etc/sudoers.d/admin",
+    "echo AuthorizedKeysFile /etc/lab/authorized_keys >/etc/ssh/sshd_config.d/lab.conf",
+    "echo StrictModes no >>/etc/ssh/sshd_config.d/lab.conf",
+    # Nothing in a node may set the host's kernel settings, or fetch packages unasked.
+    "systemctl mask systemd-sysctl.service systemd-binfmt.service apt-daily.timer apt-daily-upgrade.timer",
+)
+FORGET_IDENTITY = "rm -f /etc/ssh/ssh_host_* /etc/hosts /etc/lab-booted; : >/etc/machine-id"
+
+
+def build_bare(suite: str) -> bool:
+    if exists("image", bare_image(suite)):
+        return False
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = f"{scratch}/root.tar"
+        checked(
+            "mmdebstrap",
+            "--variant=apt",
+            f"--include={BARE_PACKAGES}",
+            "--dpkgopt=force-unsafe-io",
+            "--dpkgopt=path-exclude=/usr/share/doc/*",
+            "--dpkgopt=path-exclude=/usr/share/locale/*",
+            *(f"--customize-hook=chroot \"$1\" sh -ec '{step}'" for step in (*BARE_SETUP, FORGET_IDENTITY)),
+            suite,
+            archive,
+        )
+        podman("import", f"--change=LABEL={NAME}=yes", archive, bare_image(suite))
+    return True
+
+
+def build_installed() -> bool:
+    if exists("image", INSTALLED_IMAGE):
+        return False
+    builder = machines.Machine("builder", f"{SUBNET}.9", bare_image("trixie"), hostname="builder")
+    machines.remove(builder.name)
+    machines.start(builder)
+    try:
+        run_image_playbook(builder)
+        podman("exec", builder.container, "sh", "-ec", f"apt-get clean; rm -rf /var/log/journal/*; {FORGET_IDENTITY}")
+        podman("commit", "--quiet", builder.container, INSTALLED_IMAGE)
+    finally:
+        machines.remove(builder.name)
+    return True
+
+
+def run_image_playbook(builder: machines.Machine) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        inventory = Path(scratch, "hosts.ini")
+        line = f"{builder.name} ansible_host={builder.address} ansible_user=admin"
+        inventory.write_text("".join(f"[slurm_{kind}]\n{line}\n" for kind in ("head", "compute", "login")))
+        playbook = str(CHECKOUT / "playbooks/image.yml")
+        checked("ansible-playbook", f"--inventory={inventory}", f"--private-key={SSH_KEY}", playbook)

@@ -1,0 +1,23 @@
+"""Writes the lab's inventory, which also tells the create step what machines to make."""
+
+from __future__ import annotations
+
+from .layout import INVENTORY, SUBNET
+
+DEFAULT_NODES = 2
+MAX_NODES = 64
+
+
+def gpu_node_line(number: int) -> str:
+    shuffled = " lab_minors=shuffled" if number == 2 else ""
+    return f"gpu{number:02} ansible_host={SUBNET}.{100 + number} lab_gpus=8{shuffled}"
+
+
+def write(nodes: int = DEFAULT_NODES) -> None:
+    lines = ["[slurm_head]", f"head ansible_host={SUBNET}.10", "", "[slurm_compute]"]
+    lines += [gpu_node_line(number) for number in range(1, nodes + 1)]
+    INVENTORY.write_text("\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    write()
