@@ -44,5 +44,7 @@ use_checkout() {
   export ANSIBLE_COLLECTIONS_PATH="$root/.cache/collections"
   export ANSIBLE_CONFIG="${ANSIBLE_CONFIG:-$root/inventories/lab/ansible.cfg}"
   export MOLECULE_GLOB="$root/molecule/*/molecule.yml"
+  export MOLECULE_COMMAND_BORDERS=false MOLECULE_REPORT=false
+  export PYTHONWARNINGS="ignore:DSA is deprecated"  # ansible-core imports it, and would say so at every start
   export PATH="$root/.venv/bin:$PATH" PYTHONPATH="$root/molecule" LC_ALL=C.UTF-8
 }

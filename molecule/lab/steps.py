@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+from collections.abc import Callable
 
 from . import images, machines
 from .layout import INSTALLED_IMAGE, bare_image
@@ -28,7 +29,7 @@ def start(variables: dict[str, object]) -> bool:
 
 
 def run(step: str, argument: str = "") -> bool:
-    steps = {
+    steps: dict[str, Callable[[], bool]] = {
         "prepare": machines.prepare_host,
         "bare-image": lambda: images.build_bare(argument),
         "installed-image": images.build_installed,

@@ -21,7 +21,9 @@ def main() -> None:
     if not FIRST_BOOT_DONE.exists():
         # As Debian's installer leaves it: the host's own name is a loopback address.
         Path("/etc/hosts").write_text(f"127.0.0.1\tlocalhost\n127.0.1.1\t{socket.gethostname()}\n::1\tlocalhost\n")
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "/etc/ssh/ssh_host_ed25519_key"], check=True)
+        subprocess.run(
+            ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "/etc/ssh/ssh_host_ed25519_key"], check=True
+        )
         FIRST_BOOT_DONE.touch()
     os.execv("/sbin/init", ["/sbin/init"])
 

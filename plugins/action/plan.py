@@ -15,7 +15,9 @@ class ActionModule(Action):
     def act(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         hostvars = variables["hostvars"]
         inventory = _inventory.read(variables["groups"], hostvars)
-        surveys = {host: hostvars[host]["gpuops"] for host in variables["ansible_play_batch"] if host in inventory.settings}
+        surveys = {
+            host: hostvars[host]["gpuops"] for host in variables["ansible_play_batch"] if host in inventory.settings
+        }
         if inventory.head not in surveys:
             surveys[inventory.head] = _survey.survey(inventory.shared, self.run_module)
         stored = self.run_module("gpuops.slurm.node_records", {"hosts": list(inventory.settings)})["records"]

@@ -75,5 +75,3 @@ def _when_unlocked(*command: str) -> str:
     if wait_for(locked_out, LOCK_SECONDS):
         raise Failure(f"another package manager has held its lock for {LOCK_SECONDS} s: {outcome}")
     return outcome
-
-

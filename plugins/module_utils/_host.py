@@ -66,7 +66,11 @@ class Host:
         """Give a file this content; None removes it. `restarts` names the unit that must then be restarted."""
         old, new = _files.read(path), None if content is None else _files.as_bytes(content)
         if old == new:
-            if new is not None and not _has_permissions(path, mode, owner) and self.intend(f"set permissions of {path}"):
+            if (
+                new is not None
+                and not _has_permissions(path, mode, owner)
+                and self.intend(f"set permissions of {path}")
+            ):
                 _set_permissions(path, mode, owner)
             return
         if secret:

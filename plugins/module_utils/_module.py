@@ -49,7 +49,11 @@ def converge(module: AnsibleModule, logic: Callable[[Host, Parameters], Mapping[
     def report() -> dict[str, Any]:
         for warning in host.warnings:
             module.warn(warning)
-        return {"changed": bool(host.changes), "changes": host.changes, **({"diff": host.diffs} if module._diff else {})}
+        return {
+            "changed": bool(host.changes),
+            "changes": host.changes,
+            **({"diff": host.diffs} if module._diff else {}),
+        }
 
     try:
         if not module.check_mode:

@@ -62,7 +62,14 @@ from ..module_utils._module import FILES, PACKAGES, converge
 
 
 def main() -> None:
-    arguments = {**PACKAGES, **FILES, "state": {"type": "str", "choices": ["present", "absent"], "default": "present"}, "services": {"type": "list", "elements": "str", "default": []}, "host_table": {"type": "str"}, "own_names": {"type": "list", "elements": "str", "default": []},}
+    arguments = {
+        **PACKAGES,
+        **FILES,
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "services": {"type": "list", "elements": "str", "default": []},
+        "host_table": {"type": "str"},
+        "own_names": {"type": "list", "elements": "str", "default": []},
+    }
     converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _common.converge)
 
 

@@ -53,7 +53,11 @@ from ..module_utils._module import PACKAGES, converge
 
 
 def main() -> None:
-    arguments = {**PACKAGES, "installations": {"type": "list", "elements": "dict", "default": []}, "units": {"type": "list", "elements": "str", "default": []},}
+    arguments = {
+        **PACKAGES,
+        "installations": {"type": "list", "elements": "dict", "default": []},
+        "units": {"type": "list", "elements": "str", "default": []},
+    }
     converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _image.converge)
 
 

@@ -47,7 +47,11 @@ from ..module_utils._module import PACKAGES, converge
 
 
 def main() -> None:
-    arguments = {**PACKAGES, "key": {"type": "str", "no_log": True}, "credential": {"type": "str", "no_log": True},}
+    arguments = {
+        **PACKAGES,
+        "key": {"type": "str", "no_log": True},
+        "credential": {"type": "str", "no_log": True},
+    }
     converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _munge.converge)
 
 

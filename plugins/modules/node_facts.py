@@ -68,7 +68,11 @@ from ..module_utils._module import inspect
 
 
 def main() -> None:
-    arguments = {"slurm_packages": {"type": "list", "elements": "str", "default": []}, "slurm_candidates": {"type": "list", "elements": "str", "default": []}, "programs": {"type": "list", "elements": "str", "default": []},}
+    arguments = {
+        "slurm_packages": {"type": "list", "elements": "str", "default": []},
+        "slurm_candidates": {"type": "list", "elements": "str", "default": []},
+        "programs": {"type": "list", "elements": "str", "default": []},
+    }
     inspect(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _facts.gather)
 
 

@@ -42,7 +42,10 @@ from ..module_utils._module import inspect
 
 def main() -> None:
     arguments = {"hosts": {"type": "list", "elements": "str", "required": True}}
-    inspect(AnsibleModule(argument_spec=arguments, supports_check_mode=True), lambda parameters: {"records": _records.load(parameters["hosts"])})
+    inspect(
+        AnsibleModule(argument_spec=arguments, supports_check_mode=True),
+        lambda parameters: {"records": _records.load(parameters["hosts"])},
+    )
 
 
 if __name__ == "__main__":

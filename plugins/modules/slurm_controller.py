@@ -72,7 +72,16 @@ from ..module_utils._slurm import controller
 
 
 def main() -> None:
-    arguments = {**SLURM, **FILES, "configuration": {"type": "dict", "required": True}, "user": {"type": "str", "default": "slurm"}, "directories": {"type": "list", "elements": "path", "default": []}, "records": {"type": "dict", "default": {}}, "witnesses": {"type": "list", "elements": "str", "default": []}, "allow_job_loss": {"type": "bool", "default": False},}
+    arguments = {
+        **SLURM,
+        **FILES,
+        "configuration": {"type": "dict", "required": True},
+        "user": {"type": "str", "default": "slurm"},
+        "directories": {"type": "list", "elements": "path", "default": []},
+        "records": {"type": "dict", "default": {}},
+        "witnesses": {"type": "list", "elements": "str", "default": []},
+        "allow_job_loss": {"type": "bool", "default": False},
+    }
     converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), controller.converge)
 
 

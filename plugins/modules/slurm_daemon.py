@@ -62,7 +62,14 @@ from ..module_utils._slurm import daemon
 
 
 def main() -> None:
-    arguments = {**SLURM, **FILES, "daemon": {"type": "str", "choices": ["slurmd", "sackd"], "required": True}, "node_name": {"type": "str"}, "is_head": {"type": "bool", "default": False}, "directories": {"type": "list", "elements": "path", "default": []},}
+    arguments = {
+        **SLURM,
+        **FILES,
+        "daemon": {"type": "str", "choices": ["slurmd", "sackd"], "required": True},
+        "node_name": {"type": "str"},
+        "is_head": {"type": "bool", "default": False},
+        "directories": {"type": "list", "elements": "path", "default": []},
+    }
     converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), daemon.converge)
 
 

@@ -79,7 +79,17 @@ from ..module_utils._slurm import verify
 
 
 def main() -> None:
-    arguments = {"hosts": {"type": "list", "elements": "str", "required": True}, "probe": {"type": "str", "required": True}, "node_names": {"type": "dict", "required": True}, "records": {"type": "dict", "required": True}, "losses": {"type": "dict", "required": True}, "files": {"type": "dict", "required": True}, "user": {"type": "str", "default": "root"}, "timeout": {"type": "int", "default": 60}, "host_defaults": {"type": "bool", "default": True},}
+    arguments = {
+        "hosts": {"type": "list", "elements": "str", "required": True},
+        "probe": {"type": "str", "required": True},
+        "node_names": {"type": "dict", "required": True},
+        "records": {"type": "dict", "required": True},
+        "losses": {"type": "dict", "required": True},
+        "files": {"type": "dict", "required": True},
+        "user": {"type": "str", "default": "root"},
+        "timeout": {"type": "int", "default": 60},
+        "host_defaults": {"type": "bool", "default": True},
+    }
     inspect(AnsibleModule(argument_spec=arguments, supports_check_mode=True), verify.verify)
 
 

@@ -19,7 +19,9 @@ def check_host(survey: Survey, *, running: bool = True) -> None:
     facts, slurm, settings = survey["facts"], survey["slurm"], survey["settings"]
     if not survey["os"]:
         supported = ", ".join(name for family in families() for name in family["releases"])
-        raise Failure(f"{facts['os']} is not supported; install one of {supported}, or take the host out of the inventory")
+        raise Failure(
+            f"{facts['os']} is not supported; install one of {supported}, or take the host out of the inventory"
+        )
     if running and not facts["systemd"]:
         raise Failure("systemd is not running; boot the host, or use the image playbook if it is an image")
     if slurm["other_packages"]:

@@ -59,7 +59,9 @@ def _add(values: Values, declaration: Declaration, kind: str, settings: Settings
         elif values.get(key) in (None, text := as_text(key, value, declaration["role"])):
             values.update({key: value})
         else:
-            raise Failure(f"the role {declaration['role']} needs {key}={text}, but {rival} sets it to {values.get(key)}")
+            raise Failure(
+                f"the role {declaration['role']} needs {key}={text}, but {rival} sets it to {values.get(key)}"
+            )
 
 
 def _filled(value: Any, settings: Settings) -> Any:

@@ -37,7 +37,9 @@ class Inventory:
     def members(self, groups: Iterable[str], where: str) -> set[str]:
         for group in groups:
             if group not in self.groups:
-                raise Failure(f"{where} names the group {group}, which is not in the inventory{_hint(group, self.groups)}")
+                raise Failure(
+                    f"{where} names the group {group}, which is not in the inventory{_hint(group, self.groups)}"
+                )
         return {host for group in groups for host in self.groups[group]}
 
 
@@ -89,6 +91,11 @@ def _check_values(settings: Settings) -> None:
         raise Failure("gpuops_cluster_name is longer than the 40 characters that Slurm allows")
     if settings["memory_margin_percent"] not in range(2, 91):
         raise Failure("gpuops_memory_margin_percent must be from 2 to 90")
+    _check_addresses(settings)
+    _check_slurm_source(settings)
+
+
+def _check_addresses(settings: Settings) -> None:
     try:
         if settings["address"] and ipaddress.IPv4Address(settings["address"]).is_loopback:
             raise Failure("gpuops_address must be an address that other hosts can reach, not loopback")
@@ -96,6 +103,9 @@ def _check_values(settings: Settings) -> None:
             ipaddress.IPv4Network(settings["network"], strict=False)
     except ValueError as error:
         raise Failure(f"gpuops_address must be like 10.0.0.5, and gpuops_network like 10.0.0.0/16: {error}") from error
+
+
+def _check_slurm_source(settings: Settings) -> None:
     if settings["slurm_repository"] and not settings["slurm_version"]:
         raise Failure("gpuops_slurm_repository needs gpuops_slurm_version, so that all hosts get the same Slurm")
     if settings["slurm_version"]:

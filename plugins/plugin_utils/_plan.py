@@ -35,7 +35,11 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
             *joined,
         )
     return {
-        "head": {"host": inventory.head, "own_names": _own_names(inventory.head, records, node_names), **surveys[inventory.head]},
+        "head": {
+            "host": inventory.head,
+            "own_names": _own_names(inventory.head, records, node_names),
+            **surveys[inventory.head],
+        },
         "node_names": node_names,
         "host_table": _names.host_table(records, node_names),
         "records": {host: records[host] for host in surveys},
@@ -83,7 +87,9 @@ def _records(
         else:
             notices.add("left out of the cluster until a run of site reaches it", host)
     problems.refuse()
-    _compatibility.check_together({host: record["slurm_version"] for host, record in records.items()}, inventory.head, problems)
+    _compatibility.check_together(
+        {host: record["slurm_version"] for host, record in records.items()}, inventory.head, problems
+    )
     problems.refuse()
     return records, losses
 
@@ -96,11 +102,13 @@ def _without_hardware_care(survey: Survey) -> Survey:
 def _review_compute_node(host: str, survey: Survey, lost: list[str], problems: Problems, notices: Problems) -> None:
     facts = survey["facts"]
     for program in facts["missing_programs"]:
-        problems.add(f"gpuops_slurm_conf names {program}, which is not an executable file there; install it first", host)
+        problems.add(
+            f"gpuops_slurm_conf names {program}, which is not an executable file there; install it first", host
+        )
     if lost:
         notices.add(
-            f"{'; '.join(lost)}. Slurm's configuration keeps the recorded hardware. Repair the node, or accept the loss "
-            "by running site on it with -e gpuops_accept_hardware_loss=true",
+            f"{'; '.join(lost)}. Slurm's configuration keeps the recorded hardware. Repair the node, or accept the "
+            "loss by running site on it with -e gpuops_accept_hardware_loss=true",
             host,
         )
     elif facts["unusable_gpus"]:

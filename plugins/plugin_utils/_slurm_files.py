@@ -71,7 +71,11 @@ def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mappi
     for host in sorted(records.keys() & set(inventory.groups[COMPUTE]), key=_hostlist.natural_order):
         with problems.of(host):
             nodes[host] = _slurm_nodes.compute_node(
-                node_names[host], records[host], inventory.settings[host], features.get(host, []), may_overclaim=overclaim
+                node_names[host],
+                records[host],
+                inventory.settings[host],
+                features.get(host, []),
+                may_overclaim=overclaim,
             )
     problems.refuse()
 
@@ -114,6 +118,8 @@ def _check_releases(keys: list[str], oldest: Release, newest: Release) -> None:
     for key in keys:
         first, gone = KEY_RELEASES.get(key.lower(), (None, None))
         if first and oldest < first:
-            raise Failure(f"{key} needs Slurm {releases.name(first)}, and the cluster has {releases.name(oldest)}; remove it")
+            raise Failure(
+                f"{key} needs Slurm {releases.name(first)}, and the cluster has {releases.name(oldest)}; remove it"
+            )
         if gone and newest >= gone:
             raise Failure(f"{key} is gone from Slurm {releases.name(gone)} on; remove it")

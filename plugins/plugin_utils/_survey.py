@@ -52,7 +52,10 @@ def _slurm(settings: Settings, facts: Mapping[str, Any], family: Mapping[str, An
     login_daemon = "sackd" if has_sackd else "slurmd"
     source = settings["slurm_repository"]
     # Missing packages join the release that is there; a pinned version also fixes the patch level.
-    common = {"version": settings["slurm_version"] or (release and release[0]), "apt_source": source and _apt_source(source)}
+    common = {
+        "version": settings["slurm_version"] or (release and release[0]),
+        "apt_source": source and _apt_source(source),
+    }
     return {
         "base": packages["base"],
         "version": version,
@@ -82,5 +85,7 @@ def _apt_source(repository: Mapping[str, Any]) -> str:
 def require(result: Mapping[str, Any]) -> dict[str, Any]:
     """A module's result, if it succeeded."""
     if result.get("failed"):
-        raise Failure("\n".join(str(result[key]) for key in ("msg", "module_stderr", "module_stdout") if result.get(key)))
+        raise Failure(
+            "\n".join(str(result[key]) for key in ("msg", "module_stderr", "module_stdout") if result.get(key))
+        )
     return dict(result)

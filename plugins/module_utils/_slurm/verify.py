@@ -103,7 +103,7 @@ class Verification:
             return
         minors = sorted(gpu["minor"] for gpu in given)
         if seen["open_minors"] != minors:
-            yield f"a job with {count} GPUs can open /dev/nvidia{seen['open_minors']}, but was given /dev/nvidia{minors}"
+            yield f"a job can open /dev/nvidia{seen['open_minors']}, but was given /dev/nvidia{minors}"
         uuids = {gpu["uuid"] for gpu in given}
         if seen["uuids"] is not None and None not in uuids and set(seen["uuids"]) != uuids:
             yield f"nvidia-smi shows a job {sorted(seen['uuids'])}, but it was given {sorted(uuids)}"

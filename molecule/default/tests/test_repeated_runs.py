@@ -1,0 +1,31 @@
+"""Running site again: on a sound cluster, on a damaged one, and after it was killed."""
+
+
+def test_a_second_run_and_a_check_change_nothing(cluster):
+    before = [machine.pids() for machine in cluster]
+    assert cluster.site().changes == {}
+    assert cluster.site("--check").changes == {}
+    assert [machine.pids() for machine in cluster] == before
+
+
+def test_an_edited_file_a_stopped_service_a_removed_package_and_a_wrong_key_are_repaired(cluster, head, gpu01, gpu02):
+    files = cluster.slurm_files()
+    job = cluster.hold("-w gpu01 --gres=gpu:1")
+    head.sh("echo KillWait=1 >>/etc/slurm/slurm.conf")
+    gpu01.sh("systemctl disable --now slurmd")
+    gpu02.sh("dpkg --remove --force-depends logrotate")
+    gpu02.sh("head -c 1024 /dev/urandom >/etc/munge/munge.key; systemctl restart munge")
+
+    run = cluster.site("--diff")
+
+    assert {"enable slurmd.service", "start slurmd.service"} <= set(run.changes["gpu01"])
+    assert {"install logrotate", "write /etc/munge/munge.key"} <= set(run.changes["gpu02"])
+    assert head.sh("base64 -w0 /etc/munge/munge.key")[:40] not in run.said
+    assert cluster.slurm_files() == files
+    assert job.release() == "COMPLETED"
+    assert sorted(cluster.srun("-N2 hostname").split()) == ["gpu01", "gpu02"]
+
+
+def test_the_image_playbook_refuses_a_live_node(cluster, gpu01):
+    assert "may be part of a cluster" in cluster.refused("--limit=gpu01", playbook="image").said
+    assert gpu01.exists("/etc/munge/munge.key")

@@ -1,0 +1,58 @@
+"""Changing Slurm's configuration while a job runs."""
+
+import pytest
+
+LAB = {"SlurmdParameters": "config_overrides"}
+
+
+@pytest.fixture
+def bystander(cluster):
+    job = cluster.hold("-N2 --gres=gpu:1")
+    yield job
+    assert job.release() == "COMPLETED"
+    assert job["Restarts"] == "0"
+
+
+def test_overrides_partitions_and_features_apply_by_reconfiguring(cluster, head, bystander, more_inventory):
+    more_inventory(
+        """
+[fast]
+gpu02
+[all:vars]
+gpuops_slurm_partitions={"main": {}, "quick": {"groups": ["fast"], "MaxTime": "00:30:00"}}
+gpuops_slurm_features={"nvme": ["fast"]}
+gpuops_cgroup_conf={"AllowedRAMSpace": 110}
+"""
+    )
+    run = cluster.site("--tags=slurm", slurm_conf={**LAB, "killwait": 45})
+
+    assert list(run.changes) == ["head"]
+    assert "reconfigure slurmctld.service" in run.changes["head"]
+    assert cluster.setting("KillWait") == "45 sec"
+    assert cluster.srun("-p quick hostname") == cluster.srun("-C nvme hostname") == "gpu02"
+    assert head.sh("sinfo -h -p quick -o %l") == "30:00"
+    del cluster.inventories[1:]
+    cluster.site("--tags=slurm")
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"slurm_conf": {**LAB, "SchedulerType": "sched/backfil"}}, "sched/backfil"),
+        ({"slurm_conf": {**LAB, "TaskPlugin": "task/cgroups"}}, "names the plugin task/cgroups"),
+        ({"cgroup_conf": {"ConstrainGPUs": True}}, "ConstrainGPUs"),
+        ({"slurm_conf": {**LAB, "ProctrackType": "proctrack/linuxproc"}}, "changing ProctrackType loses all 1"),
+    ],
+)
+def test_a_harmful_configuration_never_goes_live(cluster, bystander, variables, cause):
+    run = cluster.refused("--tags=slurm", "--limit=head", **variables)
+    assert cause in run.said
+    assert run.changes == {}
+
+
+def test_a_configuration_that_fails_only_live_is_taken_back(cluster, bystander):
+    files = cluster.slurm_files()
+    run = cluster.refused("--tags=slurm", slurm_conf={**LAB, "SlurmctldPort": 22})
+    assert "the old one is back in force" in run.said
+    assert cluster.slurm_files() == files
+    assert cluster.site("--tags=slurm").changes == {}

@@ -1,0 +1,1 @@
+"""What the scenarios' tests use to drive the lab."""

@@ -1,0 +1,106 @@
+"""The lab as its administrator and its users see it."""
+
+import shlex
+
+import testinfra
+
+from lab import machines, steps
+from lab.layout import container
+
+from . import runs
+from .jobs import HOLD, Job
+from .waiting import until
+
+
+class Machine:
+    def __init__(self, name):
+        self.name = name
+        self.infra = testinfra.get_host(f"podman://{container(name)}")
+
+    def run(self, script, user="root"):
+        return self.infra.run("runuser -u %s -- bash -c %s", user, f"cd; {script}")
+
+    def sh(self, script, user="root", *, check=True):
+        result = self.run(script, user)
+        assert result.rc == 0 or not check, f"{self.name}: {script}\n{result.stdout}{result.stderr}"
+        return result.stdout.strip()
+
+    def write(self, path, text, mode="644", user="root"):
+        self.sh(f'mkdir -p "$(dirname {path})"; printf %s {shlex.quote(text)} >{path}; chmod {mode} {path}', user)
+
+    def exists(self, path):
+        return self.infra.file(path).exists
+
+    def pids(self):
+        """Of every running service that does not come and go with logins."""
+        units = "$(systemctl list-units --type=service --state=running --plain --no-legend | cut -d' ' -f1 | grep -v @)"
+        shown = self.sh(f"systemctl show --property=Id,MainPID {units}")
+        return sorted(sorted(block.split()) for block in shown.split("\n\n"))
+
+    def fault(self, kind, gpu=0):
+        self.sh(f"/opt/standins/fault {kind} {gpu}")
+
+
+class Cluster:
+    def __init__(self, inventory, head):
+        self.inventories = [inventory]
+        self.head = Machine(head)
+
+    def __getitem__(self, name):
+        return Machine(name)
+
+    def __iter__(self):
+        return map(Machine, machines.hosts())
+
+    def command(self, playbook, *arguments, **variables):
+        """Variables are named without gpuops_."""
+        return runs.command(self.inventories, f"gpuops.slurm.{playbook}", arguments, variables)
+
+    def attempt(self, playbook, *arguments, **variables):
+        return runs.play(self.command(playbook, *arguments, **variables))
+
+    def play(self, playbook, *arguments, **variables):
+        run = self.attempt(playbook, *arguments, **variables)
+        assert run.status == 0, run.output[-6000:]
+        return run
+
+    def site(self, *arguments, **variables):
+        return self.play("site", *arguments, **variables)
+
+    def refused(self, *arguments, playbook="site", **variables):
+        run = self.attempt(playbook, *arguments, **variables)
+        assert run.status != 0, run.output[-6000:]
+        return run
+
+    def start_machine(self, name, address, **description):
+        steps.start({"inventory_hostname": name, "ansible_host": address, **description})
+        return Machine(name)
+
+    def srun(self, arguments, user="user1"):
+        return self.head.sh(f"timeout 90 srun --quiet {arguments}", user)
+
+    def sbatch(self, options, script, user="user1"):
+        job_id = self.head.sh(f"sbatch --parsable {options} <<'END'\n#!/bin/bash\n{script}\nEND", user)
+        return Job(self.head, job_id, user)
+
+    def hold(self, options, script="", user="user1"):
+        """A job that has run `script`, and now waits to be released."""
+        return self.sbatch(options, f"{script}\n{HOLD}", user).says("holding")
+
+    def setting(self, key):
+        return self.head.sh(f"scontrol show config | sed -n 's/^{key} *= //p'")
+
+    def slurm_files(self):
+        return self.head.sh("cat /etc/slurm/slurm.conf /etc/slurm/gres.conf /etc/slurm/cgroup.conf")
+
+    def node(self, name):
+        """Its state and reason."""
+        return self.head.sh(f"sinfo --noheader --Node --nodes={name} --format='%T %E' | head -n 1")
+
+    def await_idle(self, *names):
+        for name in names:
+            until(lambda name=name: self.node(name) == "idle none", what=lambda name=name: self.node(name))
+
+    def end_all_jobs(self):
+        self.head.sh("squeue --all --noheader --format=%A | xargs -r scancel")
+        until(lambda: not self.head.sh("squeue --all --noheader"))
