@@ -1,0 +1,1 @@
+"""Speed, measured as ratios between whole processes in one run."""

@@ -1,0 +1,33 @@
+"""A run of site that changes nothing, against unchanged copy tasks. Needs `bin/lab up --nodes 4`."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from lab.layout import CHECKOUT
+
+from .timing import judge, medians, run
+
+PLAY = (str(CHECKOUT / "bin/lab"), "play")
+COPIES = 6
+
+
+def copy_playbook(directory: str, count: int) -> str:
+    tasks = [{"copy": {"content": f"{n}\n", "dest": f"/run/benchmark-{n}", "mode": "0644"}} for n in range(count)]
+    path = Path(directory, f"copy{count}.yml")
+    path.write_text(json.dumps([{"hosts": "all", "become": True, "gather_facts": False, "tasks": tasks}]))
+    return str(path)
+
+
+def main() -> bool:
+    site = [*PLAY, "gpuops.slurm.site"]
+    changed = re.findall(r" changed=(\d+)", run(site))
+    if changed != ["0"] * 5:
+        sys.exit("this needs a settled head and four nodes; run bin/lab up --nodes 4")
+    with tempfile.TemporaryDirectory() as scratch:
+        seconds = medians({"site": site, f"{COPIES} copy tasks": [*PLAY, copy_playbook(scratch, COPIES)]}, rounds=5)
+    return judge(f"site / {COPIES} copy tasks", seconds["site"] / seconds[f"{COPIES} copy tasks"], 1)

@@ -1,0 +1,38 @@
+"""Bad input names its cause and the fix."""
+
+import pytest
+
+from plugins.module_utils._errors import Failure
+from support.planning import plan
+
+DEEP = {"a": {"a": {"a": {"a": {"a": {"a": {"a": {"a": {"a": {"a": 1}}}}}}}}}}
+UBUNTU_22 = {"os": "ubuntu 22.04", "slurm_candidate": "21.08.5-2ubuntu1"}
+
+CASES = {
+    "group slurm_compute is empty; put": {"groups": {"slurm_head": ["head"], "slurm_compute": []}},
+    "slurm_head is missing (the inventory has slurm-head)": {"groups": {"slurm-head": ["h"], "slurm_compute": ["g"]}},
+    "keep one": {"groups": {"slurm_head": ["a", "b"], "slurm_compute": ["g"]}},
+    "gpu[1-2]: have the same host name, gpu1; rename": {"facts": {"gpu2": {"hostname": "gpu1"}}},
+    "gpu2: rocky 9.4 is not supported; install one of": {"facts": {"gpu2": {"os": "rocky 9.4"}}},
+    "did you mean gpuops_slurm_conf?": {"slurm_config": {}},
+    "gpuops_memory_margin_percent must be a whole number": {"memory_margin_percent": "5%"},
+    "gpuops_slurm_conf must be a mapping": {"slurm_conf": "KillWait=5"},
+    "must be true or false": {"slurm_allow_job_loss": "maybe"},
+    "nested more than 8": {"slurm_conf": DEEP},
+    "holds a line break": {"slurm_conf": {"MailProg": "/bin/true\nSlurmUser=root"}},
+    "put the value in quotes": {"slurm_partitions": {"main": {"MaxTime": 43200}}},
+    "names the group gpus, which is not in the inventory": {"slurm_features": {"nvme": ["gpus"]}},
+    "gpu2: gpuops_cluster_name is not the same as on head": {"host_variables": {"gpu2": {"gpuops_cluster_name": "x"}}},
+    "gpu1: Slurm 22.05 cannot work with 24.11 on head": {"facts": {"gpu1": {"slurm_candidate": "22.05.8-4"}}},
+    "gpu1: Slurm 25.05 cannot work with 24.11 on head": {"facts": {"gpu1": {"slurm_candidate": "25.05.1-1"}}},
+    "21.08 cannot confine jobs on cgroup v2, which this host uses. Either": {"facts": {"gpu1": UBUNTU_22}},
+    "PrologTimeout needs Slurm 25.05": {"slurm_conf": {"PrologTimeout": 5}},
+    "claims 256 CPUs, but the node has 128": {"slurm_node": {"CPUs": 256}},
+}
+
+
+@pytest.mark.parametrize("message", CASES)
+def test_refusal(message):
+    with pytest.raises(Failure) as refusal:
+        plan(**CASES[message])
+    assert message in str(refusal.value)

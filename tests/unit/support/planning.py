@@ -1,0 +1,51 @@
+"""Plans a cluster from made-up facts, as the preflight role would from real ones."""
+
+from plugins.plugin_utils import _inventory, _plan, _slurm_files, _survey
+
+GROUPS = {"slurm_head": ["head"], "slurm_compute": ["gpu1", "gpu2"]}
+
+
+def gpus(count=8, model="NVIDIA H100 80GB HBM3"):
+    return [
+        {
+            "pci": f"0000:{index + 1:02x}:00.0",
+            "minor": index ^ 1 if count > 1 else 0,
+            "model": model,
+            "uuid": f"GPU-{index}",
+            "cores": [0, 15] if index < 4 else [32, 47],
+        }
+        for index in range(count)
+    ]
+
+
+def facts_of(name, number):
+    return {
+        "hostname": name,
+        "addresses": [f"10.0.{number // 250}.{number % 250 + 1}"],
+        "default_address": None,
+        "os": "debian 13",
+        "systemd": True,
+        "cgroup_version": 2,
+        "cpu": {"sockets": 2, "cores_per_socket": 32, "threads_per_core": 2},
+        "memory_mb": 1_000_000,
+        "gpus": gpus() if name.startswith("gpu") else [],
+        "unusable_gpus": {},
+        "slurm_installed": {},
+        "slurm_candidate": "24.11.5-4",
+        "slurmd_active": False,
+        "missing_programs": [],
+    }
+
+
+def plan(groups=GROUPS, *, facts=None, host_variables=None, stored=None, reached=None, **variables):
+    """Variables are named without gpuops_. `facts` and `host_variables` are by host."""
+    hosts = list(dict.fromkeys(host for members in groups.values() for host in members))
+    shared = {f"gpuops_{name}": value for name, value in variables.items()}
+    inventory = _inventory.read(groups, {host: {**shared, **(host_variables or {}).get(host, {})} for host in hosts})
+    _slurm_files.check_inventory(inventory)
+    surveys = {}
+    for number, host in enumerate(hosts):
+        if host in inventory.settings and (reached is None or host in reached):
+            answer = {"node": {**facts_of(host, number), **(facts or {}).get(host, {})}}
+            surveys[host] = _survey.survey(inventory.settings[host], lambda *_, answer=answer: answer)
+    return _plan.plan(inventory, stored or {}, surveys)
