@@ -1,21 +1,27 @@
 """The lab as its administrator and its users see it."""
 
 import shlex
+from pathlib import Path
 
 import testinfra
 
 from lab import machines, steps
-from lab.layout import container
+from lab.layout import SSH_KEY
 
 from . import runs
 from .jobs import HOLD, Job
 from .waiting import until
 
+SSH_CONFIG = Path(__file__).with_name("ssh_config")
+
 
 class Machine:
     def __init__(self, name):
         self.name = name
-        self.infra = testinfra.get_host(f"podman://{container(name)}")
+        self.address = machines.address(name)
+        # Ten times as quick as podman exec.
+        options = {"ssh_config": str(SSH_CONFIG), "ssh_identity_file": str(SSH_KEY)}
+        self.infra = testinfra.get_host(f"ssh://{self.address}", **options)
 
     def run(self, script, user="root"):
         return self.infra.run("runuser -u %s -- bash -c %s", user, f"cd; {script}")
@@ -24,6 +30,10 @@ class Machine:
         result = self.run(script, user)
         assert result.rc == 0 or not check, f"{self.name}: {script}\n{result.stdout}{result.stderr}"
         return result.stdout.strip()
+
+    def login(self, user, command):
+        """The command line of a real SSH login."""
+        return ["ssh", f"-F{SSH_CONFIG}", "-oControlPath=none", f"-i{SSH_KEY}", f"-l{user}", self.address, command]
 
     def write(self, path, text, mode="644", user="root"):
         self.sh(f'mkdir -p "$(dirname {path})"; printf %s {shlex.quote(text)} >{path}; chmod {mode} {path}', user)

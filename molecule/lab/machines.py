@@ -85,6 +85,7 @@ def _describe(machine: Machine) -> None:
     directory = node_directory(machine.name)
     directory.mkdir(parents=True)
     (directory / "authorized_keys").write_text(_public_key())
+    (directory / "address").write_text(machine.address)
     node = description.describe(machine.name, machine.gpus, machine.gpu_model, machine.shuffled_minors)
     (directory / "node.json").write_text(json.dumps(node, indent=1))
     for path in (directory, *directory.iterdir()):
@@ -97,6 +98,8 @@ def _options(machine: Machine) -> list[str]:
         f"--name={machine.container}",
         f"--hostname={machine.hostname}",
         f"--ip={machine.address}",
+        # Fixed, or neighbours would go on sending to the machine that had this address before.
+        f"--mac-address=02:00:{socket.inet_aton(machine.address).hex(':')}",
         # /etc/hosts is an ordinary file, as on a real machine.
         "--no-hosts",
         # With podman's own systemd mode the cgroups stay read-only, and Slurm cannot confine jobs.
@@ -152,6 +155,10 @@ def remove(host: str) -> None:
         # A clean shutdown closes SSH connections, which Ansible would otherwise try to reuse.
         podman("rm", "--force", "--time=10", container(host))
     shutil.rmtree(node_directory(host), ignore_errors=True)
+
+
+def address(host: str) -> str:
+    return (node_directory(host) / "address").read_text()
 
 
 def hosts() -> list[str]:

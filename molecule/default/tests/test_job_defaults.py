@@ -3,7 +3,6 @@
 import subprocess
 
 from harness.waiting import until
-from lab.layout import SSH_KEY
 from standins.description import SHUFFLED_MINORS
 
 # The lab's device files have no driver behind them, so a GPU that the job may use gives "No such device".
@@ -47,8 +46,7 @@ def test_a_nodes_own_name_is_not_loopback(cluster):
 
 def test_shared_memory_survives_a_logout(cluster, gpu01):
     job = cluster.hold("-w gpu01", "touch /dev/shm/nccl-test")
-    options = ["-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", f"-i{SSH_KEY}"]
-    login = subprocess.run(["ssh", *options, "user1@10.77.0.101", "loginctl"], capture_output=True, check=True)
+    login = subprocess.run(gpu01.login("user1", "loginctl"), capture_output=True, check=True)
     assert b"user1" in login.stdout
     until(lambda: "user1" not in gpu01.sh("loginctl list-users"))
     assert gpu01.exists("/dev/shm/nccl-test")
