@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from . import machines
-from .layout import CHECKOUT, INSTALLED_IMAGE, NAME, SSH_KEY, SUBNET, bare_image
+from .layout import CHECKOUT, INSTALLED_IMAGE, NAME, SUBNET, bare_image
 from .podman import checked, exists, podman
 
 BARE_PACKAGES = "systemd,systemd-sysv,dbus,libpam-systemd,python3,openssh-server,sudo,procps,iproute2"
@@ -65,4 +65,4 @@ def run_image_playbook(builder: machines.Machine) -> None:
         line = f"{builder.name} ansible_host={builder.address} ansible_user=admin"
         inventory.write_text("".join(f"[slurm_{kind}]\n{line}\n" for kind in ("head", "compute", "login")))
         playbook = str(CHECKOUT / "playbooks/image.yml")
-        checked("ansible-playbook", f"--inventory={inventory}", f"--private-key={SSH_KEY}", playbook)
+        checked("ansible-playbook", f"--inventory={inventory}", playbook)

@@ -25,7 +25,7 @@ class Action(ActionBase):
         except Failure as failure:
             result.update(failed=True, msg=str(failure))
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
+            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]
         # Ansible would otherwise look for Python anew in the next task. It cannot keep that for a delegate.
         if self._module_facts and not self._task.delegate_to:
             result["ansible_facts"] = self._module_facts

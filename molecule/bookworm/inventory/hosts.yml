@@ -2,7 +2,6 @@
 all:
   vars:
     ansible_user: admin
-    ansible_ssh_private_key_file: "{{ inventory_dir }}/../../../.lab/id_ed25519"
     lab_bare: bookworm
   children:
     slurm_head:

@@ -9,7 +9,7 @@ from plugins.filter.hostlist import hostlist
 
 def packages_and_files(run):
     kinds = ("install ", "write ")
-    return {host: sorted(item for item in items if item.startswith(kinds)) for host, items in run.changes.items()}
+    return {host: {item for item in items if item.startswith(kinds)} for host, items in run.changes.items()}
 
 
 def test_check_mode_lists_what_the_first_run_then_changes():

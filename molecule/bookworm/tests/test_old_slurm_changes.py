@@ -22,6 +22,6 @@ def test_a_node_is_added_under_a_running_job(cluster, door, more_inventory):
 
 def test_host_defaults_can_be_taken_out(cluster, a100):
     cluster.site("--tags=common", common_state="absent")
-    assert a100.sh("cat /etc/hosts").split() == "127.0.0.1 localhost 127.0.1.1 ip-21 ::1 localhost".split()
+    assert a100.sh("cat /etc/hosts").split() == ["127.0.0.1", "localhost", "127.0.1.1", "ip-21", "::1", "localhost"]
     assert cluster.srun("-w a100 hostname") == "ip-21"
     cluster.site("--tags=common")
