@@ -10,3 +10,5 @@
   become: true
   roles:
     - gpuops.slurm.image
+    - gpuops.slurm.runtime
+    - { role: gpuops.slurm.spank_plugin, spank_plugin_build_here: true }

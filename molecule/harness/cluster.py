@@ -48,7 +48,7 @@ class Machine:
         return sorted(sorted(block.split()) for block in shown.split("\n\n"))
 
     def fault(self, kind, gpu=0):
-        self.sh(f"/opt/standins/fault {kind} {gpu}")
+        self.sh(f"/opt/standins/run fault {kind} {gpu}")
 
 
 class Cluster:

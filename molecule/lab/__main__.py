@@ -51,7 +51,7 @@ def execute(arguments: argparse.Namespace) -> NoReturn:
 
 
 def fault(arguments: argparse.Namespace) -> NoReturn:
-    _run_on(arguments.host, "root", ["/opt/standins/fault", arguments.kind, str(arguments.gpu)])
+    _run_on(arguments.host, "root", ["/opt/standins/run", "fault", arguments.kind, str(arguments.gpu)])
 
 
 def down(_: argparse.Namespace) -> int:
@@ -83,10 +83,17 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("command", nargs=argparse.REMAINDER)
     command.set_defaults(run=execute)
 
-    command = commands.add_parser("fault", help="break a simulated GPU, or repair the node with 'clear'")
+    command = commands.add_parser(
+        "fault",
+        help="break a simulated GPU or port, or repair the node with 'clear'",
+        epilog="\n".join(f"{kind:<10} {effect}" for kind, effect in KINDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     command.add_argument("host")
-    command.add_argument("kind", choices=sorted(KINDS))
-    command.add_argument("gpu", type=int, nargs="?", default=0, help="index, in PCI order (default: 0)")
+    command.add_argument("kind", choices=KINDS, metavar="kind")
+    command.add_argument(
+        "gpu", type=int, nargs="?", default=0, help="index of the GPU, in PCI order, or of the port (default: 0)"
+    )
     command.set_defaults(run=fault)
 
     commands.add_parser("down", help="remove the containers, images, network and /home").set_defaults(run=down)

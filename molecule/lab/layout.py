@@ -8,6 +8,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 STANDINS = CHECKOUT / "molecule/standins"
 INVENTORY = CHECKOUT / "inventories/lab/hosts.ini"
 STATE = CHECKOUT / ".lab"
+BUILT = STATE / "built"
 SSH_KEY = STATE / "id_ed25519"
 
 # Names the network, and labels everything that `down` removes.

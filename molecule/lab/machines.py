@@ -13,7 +13,8 @@ from pathlib import Path
 
 from standins import description
 
-from .layout import HOME_VOLUME, NAME, SSH_KEY, STANDINS, STATE, SUBNET, container, node_directory
+from . import native
+from .layout import BUILT, HOME_VOLUME, NAME, SSH_KEY, STANDINS, STATE, SUBNET, container, node_directory
 from .podman import LABEL, PODMAN, LabError, checked, common_options, exists, ours, podman
 
 BOOT_SECONDS = 90
@@ -36,8 +37,8 @@ class Machine:
 
 
 def prepare_host() -> bool:
-    """Make what all machines share: an SSH key, a network and /home."""
-    changed = False
+    """Make what all machines share: an SSH key, a network, /home and the compiled stand-ins."""
+    changed = native.build()
     if not SSH_KEY.exists():
         STATE.mkdir(exist_ok=True)
         checked("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", NAME, "-f", str(SSH_KEY))
@@ -72,7 +73,7 @@ def start(machine: Machine) -> bool:
         return True
     remove(machine.name)
     _describe(machine)
-    podman("run", "--detach", f"--label=recipe={recipe}", *options, machine.image, "/opt/standins/boot")
+    podman("run", "--detach", f"--label=recipe={recipe}", *options, machine.image, "/opt/standins/run", "boot")
     _wait_for_boot(machine.name)
     return True
 
@@ -117,6 +118,7 @@ def _options(machine: Machine) -> list[str]:
         *(f"--device-cgroup-rule=c {NVIDIA_MAJOR}:{minor} rwm" for minor in range(machine.gpus)),
         f"--volume={HOME_VOLUME}:/home",
         f"--volume={STANDINS}:/opt/standins:ro",
+        f"--volume={BUILT}:/opt/standins-built:ro",
         f"--volume={node_directory(machine.name)}:/etc/lab",
     ]
 

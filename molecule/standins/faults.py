@@ -1,28 +1,44 @@
-"""Breaks and repairs the simulated hardware of the node that it runs on."""
+"""The ways in which the simulated hardware can break, and what repairs each."""
 
 from __future__ import annotations
 
-import sys
+from .description import Node
 
-from . import description, kernel
-
-KINDS = {
-    "lost": "the GPU falls off the bus, but stays listed",
+OF_GPUS = {
+    "xid13": "an application's Xid, in the kernel log",
+    "xid79": "the GPU falls off the bus, and the kernel log says so",
+    "xid119": "a hardware Xid in the kernel log, and no other sign",
+    "lost": "the GPU falls off the bus silently, and stays listed",
     "missing": "the GPU is gone altogether, as after a reboot",
-    "clear": "repairs the whole node",
+    "ecc": "uncorrected ECC errors",
+    "remap": "a row could not be remapped",
+    "recovery": "the driver asks for a reset",
+    "nvlink": "two NVLinks are down",
+    "fabric": "the GPU has not joined the NVLink fabric",
+    "overheat": "hardware thermal slowdown",
+    "throttle": "software thermal slowdown, which makes its rank late",
+    "narrow": "its PCIe link has 8 lanes",
+    "hang": "NVML calls about it never return",
+    "stuck": "the driver goes on listing processes that have ended",
+    "noreset": "a reset claims success, and changes nothing",
+    "diag": "only DCGM's diagnostic finds its memory bad",
+    "dcgm-hang": "dcgmi never returns",
 }
+OF_PORTS = {
+    "ib-down": "the InfiniBand port is down",
+    "ib-slow": "it runs at a quarter of its rate",
+    "ib-flap": "it has just gone down and up three times",
+}
+KINDS = {**OF_GPUS, **OF_PORTS, "clear": "repairs the whole node"}
+
+CURED_BY_RESET = {"xid13", "xid119", "ecc", "recovery", "stuck"}
+CURED_BY_REBOOT = {*CURED_BY_RESET, "xid79", "lost", "hang", "dcgm-hang", "noreset"}
 
 
-def main() -> None:
-    kind, index = sys.argv[1], int(sys.argv[2])
-    node = description.load()
-    if kind == "clear":
-        for gpu in node["gpus"]:
-            gpu["faults"] = []
-    elif 0 <= index < len(node["gpus"]):
-        node["gpus"][index]["faults"].append(kind)
-    else:
-        print(f"this node has {len(node['gpus'])} GPUs, so no GPU {index}", file=sys.stderr)
-        sys.exit(2)
-    description.save(node)
-    kernel.show(node)
+def forget_at_boot(node: Node) -> None:
+    for gpu in node["gpus"]:
+        gpu["faults"] = [fault for fault in gpu["faults"] if fault not in CURED_BY_REBOOT]
+
+
+def off_the_bus(gpu: Node) -> bool:
+    return bool({"lost", "xid79"} & set(gpu["faults"]))

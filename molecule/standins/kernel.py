@@ -1,46 +1,89 @@
-"""A stand-in for what the kernel and NVIDIA's driver show of the hardware: sysfs, procfs and device files."""
+"""A stand-in for what the kernel shows of the hardware: sysfs, procfs, device files and its log."""
 
 from __future__ import annotations
 
+import ctypes
 import os
 import shutil
 import stat
+import time
 from pathlib import Path
 
+from . import driver, faults
 from .description import Node
 
 PCI = Path("/sys/bus/pci/devices")
+CLASSES = Path("/sys/class")
 PROC_DRIVER = Path("/proc/driver")
-MOUNTS = (PCI, PROC_DRIVER)
+# Plain files, so that nothing reaches the host's own log or caches.
+KMSG = Path("/dev/kmsg")
+DROP_CACHES = Path("/run/standins/drop_caches")
 NVIDIA_MAJOR = 195
+MS_BIND = 4096
+
+
+def _mount(source: str | Path, target: Path, flags: int = 0) -> None:
+    libc = ctypes.CDLL(None, use_errno=True)
+    if libc.mount(os.fsencode(source), os.fsencode(target), b"tmpfs", flags, b"mode=755"):
+        raise OSError(ctypes.get_errno(), "cannot mount", str(target))
+
+
+def boot(node: Node) -> None:
+    real_classes = DROP_CACHES.with_name("classes")
+    real_classes.mkdir(parents=True)
+    _mount(CLASSES, real_classes, MS_BIND)
+    for mount_point in (PCI, PROC_DRIVER, CLASSES):
+        _mount("standin", mount_point)
+    (CLASSES / "net").mkdir()
+    _mount(real_classes / "net", CLASSES / "net", MS_BIND)
+    DROP_CACHES.touch()
+    _mount(DROP_CACHES, Path("/proc/sys/vm/drop_caches"), MS_BIND)
+    os.close(os.open(KMSG, os.O_CREAT | os.O_EXCL, 0o600))
+    show(node)
+
+
+def log(message: str) -> None:
+    now = time.monotonic_ns() // 1000
+    with KMSG.open("a") as file:
+        file.write(f"4,{now},{now},-;{message}\n")
 
 
 def show(node: Node) -> None:
     for address in node["nvswitches"]:
         _show_pci_device(address, "0x068000", "0x22a3")
-    for gpu in node["gpus"]:
+    for index, gpu in enumerate(node["gpus"]):
         if "missing" in gpu["faults"]:
             _hide_gpu(gpu)
         else:
-            _show_gpu(gpu)
+            _show_gpu(gpu, half=index // 4)
+    for port in node["ports"]:
+        _show_port(port)
+    driver.show(node)
 
 
-def _write(directory: Path, files: dict[str, str]) -> None:
-    directory.mkdir(parents=True, exist_ok=True)
+def _write(directory: Path, files: dict[str, object]) -> None:
     for name, text in files.items():
-        (directory / name).write_text(text + "\n")
+        path = directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".new").write_bytes(text if isinstance(text, bytes) else f"{text}\n".encode())
+        path.with_suffix(".new").replace(path)
 
 
 def _show_pci_device(address: str, device_class: str, device_id: str, *, answers: bool = True) -> None:
-    cpus = Path("/sys/devices/system/cpu/online").read_text().strip()
-    _write(PCI / address, {"vendor": "0x10de", "device": device_id, "class": device_class, "local_cpulist": cpus})
     # A device that fell off the bus stays listed; only its configuration space gives it away.
-    (PCI / address / "config").write_bytes(b"\xde\x10".ljust(64, b"\0") if answers else b"\xff" * 64)
+    config = b"\xde\x10".ljust(64, b"\0") if answers else b"\xff" * 64
+    _write(PCI / address, {"vendor": "0x10de", "device": device_id, "class": device_class, "config": config})
 
 
-def _show_gpu(gpu: Node) -> None:
-    on_bus = "lost" not in gpu["faults"]
+def _show_gpu(gpu: Node, half: int) -> None:
+    on_bus = not faults.off_the_bus(gpu)
     _show_pci_device(gpu["pci"], "0x030200", "0x2330", answers=on_bus)
+    cpus = sorted(os.sched_getaffinity(1))
+    near = cpus[half * len(cpus) // 2 : (half + 1) * len(cpus) // 2] or cpus
+    width = 8 if "narrow" in gpu["faults"] else 16
+    _write(
+        PCI / gpu["pci"], {"local_cpulist": f"{near[0]}-{near[-1]}", "current_link_width": width, "max_link_width": 16}
+    )
     information = {
         "Model": gpu["model"] if on_bus else "Unknown",
         "IRQ": "16",
@@ -63,3 +106,23 @@ def _hide_gpu(gpu: Node) -> None:
     shutil.rmtree(PCI / gpu["pci"], ignore_errors=True)
     shutil.rmtree(PROC_DRIVER / "nvidia/gpus" / gpu["pci"], ignore_errors=True)
     Path(f"/dev/nvidia{gpu['minor']}").unlink(missing_ok=True)
+
+
+def _show_port(port: Node) -> None:
+    up = port["cabled"] and "ib-down" not in port["faults"]
+    rate = "100 Gb/sec (4X EDR)" if "ib-slow" in port["faults"] else "400 Gb/sec (4X NDR)"
+    counters = {"link_downed": port["downs"], "symbol_error": 0, "port_rcv_errors": 0, "port_xmit_data": 0}
+    _write(
+        CLASSES / "infiniband" / port["name"],
+        {
+            "fw_ver": "28.39.1002",
+            "device/current_link_width": 16,
+            "device/max_link_width": 16,
+            "ports/1/state": "4: ACTIVE" if up else "1: DOWN",
+            "ports/1/phys_state": "5: LinkUp" if up else "2: Polling",
+            "ports/1/rate": rate if up else "10 Gb/sec (4X SDR)",
+            "ports/1/link_layer": "InfiniBand",
+            "ports/1/hw_counters/out_of_buffer": 0,
+            **{f"ports/1/counters/{name}": count for name, count in counters.items()},
+        },
+    )

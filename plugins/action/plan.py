@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..plugin_utils import _inventory, _plan, _survey
+from ..plugin_utils import _inventory, _plan, _spank, _survey
 from ..plugin_utils._action import Action
 
 
@@ -20,5 +20,7 @@ class ActionModule(Action):
         }
         if inventory.head not in surveys:
             surveys[inventory.head] = _survey.survey(inventory.shared, self.run_module)
-        stored = self.run_module("gpuops.slurm.node_records", {"hosts": list(inventory.settings)})["records"]
-        return _plan.plan(inventory, stored, surveys)
+        builds = sorted({survey["spank_build"] for survey in surveys.values() if survey["os"]})
+        stored = self.run_module("gpuops.slurm.node_records", {"hosts": list(inventory.settings), "builds": builds})
+        plan = _plan.plan(inventory, stored["records"], surveys)
+        return {**plan, "spank": _spank.plan(inventory.head, surveys, stored["builds"])}

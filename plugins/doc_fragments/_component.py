@@ -27,6 +27,15 @@ attributes:
     details: It only looks.
 """
 
+    STATE = r"""
+options:
+  state:
+    description: V(absent) removes the component. Distribution packages, and what it has recorded, stay.
+    type: str
+    choices: [present, absent]
+    default: present
+"""
+
     PACKAGES = r"""
 options:
   packages:

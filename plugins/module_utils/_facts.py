@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import glob
-import os
 from collections.abc import Mapping
 from typing import Any
 
-from . import _apt, _hardware, _platform, _systemd
+from . import _apt, _files, _hardware, _job_hooks, _platform, _records, _spank, _systemd
 
 
 def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -20,12 +18,11 @@ def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
             "slurm_installed": installed,
             "slurm_candidate": next(filter(None, candidates), None),
             "slurmd_active": _systemd.state("slurmd.service").active,
-            "missing_programs": [pattern for pattern in parameters["programs"] if not _executable(pattern)],
+            "missing_programs": _files.missing_programs(parameters["programs"]),
+            "jobs_with_changes": _job_hooks.jobs_with_changes(),
         }
     }
 
 
-def _executable(pattern: str) -> bool:
-    """Slurm takes a glob for Prolog and Epilog, and fails if it matches nothing."""
-    paths = glob.glob(pattern)
-    return bool(paths) and all(os.path.isfile(path) and os.access(path, os.X_OK) for path in paths)
+def kept_on_head(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {"records": _records.load(parameters["hosts"]), "builds": _spank.stored(parameters["builds"])}

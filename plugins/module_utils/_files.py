@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import errno
+import glob
 import grp
 import os
 import pwd
+from collections.abc import Iterable
 from pathlib import Path
 
 from ._errors import Failure
@@ -51,6 +53,15 @@ def group_exists(name: str) -> bool:
     return True
 
 
+def missing_programs(patterns: Iterable[str]) -> list[str]:
+    """Slurm takes a glob for Prolog and Epilog, and fails if it matches nothing."""
+
+    def executable(paths: list[str]) -> bool:
+        return bool(paths) and all(os.path.isfile(path) and os.access(path, os.X_OK) for path in paths)
+
+    return [pattern for pattern in patterns if not executable(glob.glob(pattern))]
+
+
 def make_directories(path: Path) -> None:
     """Like mkdir -p, with mode 0755 whatever the umask."""
     if not path.is_dir():
@@ -81,3 +92,12 @@ def replace(path: Path, content: bytes, mode: int = 0o644, owner: tuple[int, int
             path.write_bytes(content)
     finally:
         staged.unlink(missing_ok=True)
+
+
+def point(link: Path, target: Path) -> None:
+    """Make or switch a symlink in one step."""
+    make_directories(link.parent)
+    staged = link.with_name(f".{link.name}.gpuops~")
+    staged.unlink(missing_ok=True)
+    staged.symlink_to(target)
+    staged.replace(link)

@@ -1,4 +1,4 @@
-"""Reads a node's CPUs, memory and GPUs from sysfs and procfs, which answer even when a GPU is sick."""
+"""Reads a node's CPUs, memory, GPUs and fabric ports from sysfs and procfs, which answer even when a GPU is sick."""
 
 from __future__ import annotations
 
@@ -16,7 +16,14 @@ GPU_CLASSES = ("0x0300", "0x0302")  # VGA and 3D; NVSwitches are bridges
 def read(root: Path = Path("/")) -> dict[str, Any]:
     cpu, core_of_cpu = _topology(root / "sys/devices/system/cpu")
     gpus, unusable = _gpus(root, core_of_cpu)
-    return {"cpu": cpu, "memory_mb": _memory_mb(root), "gpus": gpus, "unusable_gpus": unusable}
+    return {"cpu": cpu, "memory_mb": _memory_mb(root), "gpus": gpus, "unusable_gpus": unusable, "ports": _ports(root)}
+
+
+def _ports(root: Path) -> list[dict[str, Any]]:
+    """The InfiniBand and RoCE ports that are up, with their rates in Gb/s."""
+    up = (port for port in sorted(root.glob("sys/class/infiniband/*/ports/*")) if "ACTIVE" in _text(port / "state"))
+    rates = ((port, re.match(r"[\d.]+", _text(port / "rate"))) for port in up)
+    return [{"name": f"{port.parts[-3]}:{port.name}", "rate": float(rate[0]) if rate else 0} for port, rate in rates]
 
 
 def _text(path: Path) -> str:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
+import shutil
 import stat
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from . import _apt, _files, _systemd
-from ._commands import run
+from ._commands import attempt, run
 from ._errors import Failure
 
 STATE_DIRECTORY = Path("/var/lib/gpuops")
@@ -76,7 +78,7 @@ class Host:
         if secret:
             self._diff(str(path), "(secret)\n" if old else "", "(new secret)\n" if new else "")
         else:
-            self._diff(str(path), (old or b"").decode(errors="replace"), (new or b"").decode(errors="replace"))
+            self._diff(str(path), _shown(old), _shown(new))
         if restarts:
             self.owe_restart(restarts)
         if not self.intend(f"{'remove' if new is None else 'write'} {path}"):
@@ -88,11 +90,29 @@ class Host:
         else:
             _files.replace(path, new, mode, _files.existing_ids(owner) if owner else None)
 
+    def symlink(self, link: Path, target: Path | None) -> None:
+        """None removes it."""
+        current = link.readlink() if link.is_symlink() else None
+        if current != target and self.intend(f"link {link}" if target else f"remove {link}"):
+            if target:
+                _files.point(link, target)
+            else:
+                link.unlink()
+
+    def remove_tree(self, path: Path) -> None:
+        if path.exists() and self.intend(f"remove {path}"):
+            shutil.rmtree(path)
+
     def files(self, entries: Iterable[Mapping[str, Any]], *, present: bool = True) -> None:
         """Apply a module's `files` option."""
         for entry in entries:
             content = entry["content"] if present else None
+            before = len(self.changes)
             self.file(Path(entry["path"]), content, restarts=entry.get("restarts"))
+            # systemd rereads a unit by itself when it is restarted; this is for those that are not.
+            unit_changed = len(self.changes) > before and entry["path"].startswith("/etc/systemd/system/")
+            if unit_changed and not entry.get("restarts") and not self.check_mode:
+                attempt("systemctl", "daemon-reload")
 
     def owe_restart(self, unit: str) -> None:
         """Noted on disk before the change that needs it, so that the next run makes up for a killed one."""
@@ -123,6 +143,11 @@ class Host:
             run("systemctl", "enable", unit)
         return state
 
+    def disable(self, unit: str) -> None:
+        """Stop a unit, now and at boot."""
+        if any(_systemd.state(unit)) and self.intend(f"disable {unit}"):
+            run("systemctl", "disable", "--now", unit, timeout=_systemd.START_SECONDS)
+
     def refresh(self, unit: str) -> None:
         """Restart someone else's unit if its files changed, but only if it is running."""
         if not self.restart_owed(unit):
@@ -152,6 +177,12 @@ class Host:
 
     def _diff(self, name: str, before: str, after: str) -> None:
         self.diffs.append({"before_header": name, "after_header": name, "before": before, "after": after})
+
+
+def _shown(content: bytes | None) -> str:
+    if content and b"\0" in content:
+        return f"(binary, SHA-256 {hashlib.sha256(content).hexdigest()})\n"
+    return (content or b"").decode(errors="replace")
 
 
 def _has_permissions(path: Path, mode: int, owner: str | None) -> bool:

@@ -16,6 +16,7 @@ Parameters = Mapping[str, Any]
 LOCK = "/run/gpuops-converge.lock"
 
 # The options of doc_fragments/_component.py.
+STATE = {"state": {"type": "str", "choices": ["present", "absent"], "default": "present"}}
 PACKAGES = {"packages": {"type": "list", "elements": "str", "default": []}}
 FILES = {
     "files": {

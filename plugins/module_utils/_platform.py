@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import fcntl
+import os
 import re
 import socket
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +21,17 @@ def read() -> dict[str, Any]:
         "addresses": local_addresses(read_text(Path("/proc/net/fib_trie"))),
         "default_address": _interface_address(default_interface(read_text(Path("/proc/net/route")))),
         "os": operating_system(read_text(Path("/etc/os-release"))),
+        "architecture": os.uname().machine,
+        "python": {"path": _python(), "version": f"{sys.version_info[0]}.{sys.version_info[1]}"},
         "systemd": Path("/run/systemd/system").is_dir(),
         "cgroup_version": 2 if Path("/sys/fs/cgroup/cgroup.controllers").exists() else 1,
     }
+
+
+def _python() -> str:
+    """The name without a minor version, where there is one, since that survives an upgrade."""
+    usual = "/usr/bin/python3"
+    return usual if os.path.realpath(usual) == os.path.realpath(sys.executable) else sys.executable
 
 
 def operating_system(os_release: str) -> str:

@@ -14,14 +14,10 @@ author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.slurm._component
+  - gpuops.slurm._component.state
   - gpuops.slurm._component.packages
   - gpuops.slurm._component.files
 options:
-  state:
-    description: V(absent) removes the files and restores C(/etc/hosts). Packages stay.
-    type: str
-    choices: [present, absent]
-    default: present
   services:
     description: Units to enable and start.
     type: list
@@ -58,14 +54,14 @@ changes:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _common
-from ..module_utils._module import FILES, PACKAGES, converge
+from ..module_utils._module import FILES, PACKAGES, STATE, converge
 
 
 def main() -> None:
     arguments = {
         **PACKAGES,
         **FILES,
-        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        **STATE,
         "services": {"type": "list", "elements": "str", "default": []},
         "host_table": {"type": "str"},
         "own_names": {"type": "list", "elements": "str", "default": []},

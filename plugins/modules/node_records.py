@@ -6,9 +6,9 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: node_records
-short_description: Read the last known hardware of hosts from the head
+short_description: Read what the head keeps about the cluster
 description:
-  - Reads the records in C(/var/lib/gpuops/nodes), which M(gpuops.slurm.slurm_controller) writes.
+  - Used by the M(gpuops.slurm.plan) action.
 author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
@@ -19,33 +19,42 @@ options:
     type: list
     elements: str
     required: true
+  builds:
+    description: Names of builds of the SPANK plugin.
+    type: list
+    elements: str
+    default: []
 """
 
 EXAMPLES = r"""
-- name: Read the records of the compute nodes
+- name: Read two records
   gpuops.slurm.node_records:
-    hosts: "{{ groups.slurm_compute }}"
+    hosts: [gpu01, gpu02]
 """
 
 RETURN = r"""
 records:
-  description: By inventory name, for the hosts that have a record.
+  description: The last known hardware of those hosts that have a record.
   type: dict
-  returned: success
+  returned: always
+builds:
+  description: Those builds that are kept, in base64.
+  type: dict
+  returned: always
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import _records
+from ..module_utils import _facts
 from ..module_utils._module import inspect
 
 
 def main() -> None:
-    arguments = {"hosts": {"type": "list", "elements": "str", "required": True}}
-    inspect(
-        AnsibleModule(argument_spec=arguments, supports_check_mode=True),
-        lambda parameters: {"records": _records.load(parameters["hosts"])},
-    )
+    arguments = {
+        "hosts": {"type": "list", "elements": "str", "required": True},
+        "builds": {"type": "list", "elements": "str", "default": []},
+    }
+    inspect(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _facts.kept_on_head)
 
 
 if __name__ == "__main__":

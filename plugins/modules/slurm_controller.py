@@ -35,6 +35,16 @@ options:
     description: Node records to save once the configuration is in force, by inventory name.
     type: dict
     default: {}
+  plugstack:
+    description: Our lines for the end of C(plugstack.conf). Other lines in that file stay.
+    type: list
+    elements: str
+    default: []
+  unprepared:
+    description: Nodes that may lack a newly named Prolog or Epilog. While one of them works, that change is refused.
+    type: list
+    elements: str
+    default: []
   witnesses:
     description: Nodes known to be healthy. If they work before a change, they must work after it.
     type: list
@@ -79,6 +89,8 @@ def main() -> None:
         "user": {"type": "str", "default": "slurm"},
         "directories": {"type": "list", "elements": "path", "default": []},
         "records": {"type": "dict", "default": {}},
+        "plugstack": {"type": "list", "elements": "str", "default": []},
+        "unprepared": {"type": "list", "elements": "str", "default": []},
         "witnesses": {"type": "list", "elements": "str", "default": []},
         "allow_job_loss": {"type": "bool", "default": False},
     }

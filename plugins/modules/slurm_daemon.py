@@ -29,6 +29,11 @@ options:
     description: Whether the controller runs here too. Elsewhere a local C(slurm.conf) is saved and removed.
     type: bool
     default: false
+  programs:
+    description: Programs that C(slurm.conf) names. Without them the first job would drain the node.
+    type: list
+    elements: str
+    default: []
   directories:
     description: Directories to make, where they are missing.
     type: list
@@ -68,6 +73,7 @@ def main() -> None:
         "daemon": {"type": "str", "choices": ["slurmd", "sackd"], "required": True},
         "node_name": {"type": "str"},
         "is_head": {"type": "bool", "default": False},
+        "programs": {"type": "list", "elements": "str", "default": []},
         "directories": {"type": "list", "elements": "path", "default": []},
     }
     converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), daemon.converge)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ansible.plugins.action import ActionBase
@@ -12,7 +14,7 @@ from ._survey import require
 
 
 class Action(ActionBase):
-    """Turns a Failure into a failed task. These actions change nothing, so they also run in check mode."""
+    """Turns a Failure into a failed task. Check mode is left to the modules that an action runs."""
 
     _supports_check_mode = True
 
@@ -21,7 +23,7 @@ class Action(ActionBase):
         self._variables = task_vars or {}
         self._module_facts: dict[str, Any] = {}
         try:
-            result.update(changed=False, **self.act(self._variables))
+            result.update({"changed": False, **self.act(self._variables)})
         except Failure as failure:
             result.update(failed=True, msg=str(failure))
         finally:
@@ -38,3 +40,10 @@ class Action(ActionBase):
         result = require(self._execute_module(module_name=name, module_args=dict(arguments), task_vars=self._variables))
         self._module_facts.update(result.get("ansible_facts", {}))
         return result
+
+    def send(self, path: Path) -> dict[str, str]:
+        """Copy a file from the controller to where the next module can read it."""
+        directory = self._connection._shell.tmpdir or self._make_tmp_path()  # type: ignore[no-untyped-call]
+        remote = f"{directory}/{path.name}"
+        self._transfer_file(str(path), remote)  # type: ignore[no-untyped-call]
+        return {"path": remote, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}

@@ -4,15 +4,20 @@ A declaration is an item of the file's one list:
 
     when:     {setting: value}, all of which must hold (optional)
     since:    a release that every host must have reached (optional)
-    file:     slurm.conf or cgroup.conf
+    file:     slurm.conf, cgroup.conf or plugstack.conf
     defaults: settings that the site may replace or remove
     required: settings that the component cannot do without. Lists are united; other values must agree.
+    chains:   required keys that name a program. The site's own value is not refused, but run by ours.
+    line:     for plugstack.conf, the words of its line. Several declarations for one plugin make one line.
+    position: for plugstack.conf; plugins run in rising order.
 
-In values, $name stands for the cluster-wide setting gpuops_name.
+In values, $name stands for the cluster-wide setting gpuops_name. A list item with an unset one is left out.
 """
 
 from __future__ import annotations
 
+import functools
+import re
 from collections.abc import Iterable, Mapping
 from string import Template
 from typing import Any
@@ -27,6 +32,7 @@ from ._slurm_values import Values, as_text
 Declaration = Mapping[str, Any]
 
 
+@functools.cache
 def load() -> list[Declaration]:
     """The controller's come first, so that slurm.conf opens with the basics."""
     paths = sorted(ROLES.glob("*/vars/slurm.yml"), key=lambda path: (path.parts[-3] != "slurm_controller", path))
@@ -42,8 +48,18 @@ def merge(declarations: Iterable[Declaration], file: str, settings: Settings, ol
         _add(values, declaration, "defaults", settings, "another component")
     values.update(settings[variable], f"gpuops_{variable}")
     for declaration in active:
+        values.update(dict.fromkeys(declaration.get("chains", ())))
         _add(values, declaration, "required", settings, f"gpuops_{variable} or another component")
     return values
+
+
+def plugstack_lines(declarations: Iterable[Declaration], settings: Settings, oldest: Release) -> list[str]:
+    active = [item for item in declarations if item["file"] == "plugstack.conf" and _applies(item, settings, oldest)]
+    words: dict[str, list[str]] = {}
+    for declaration in sorted(active, key=lambda item: item["position"]):
+        need, plugin, *arguments = _filled(declaration["line"], settings)
+        words.setdefault(plugin, [need, plugin]).extend(arguments)
+    return [" ".join(line) for line in words.values()]
 
 
 def _applies(declaration: Declaration, settings: Settings, oldest: Release) -> bool:
@@ -66,5 +82,7 @@ def _add(values: Values, declaration: Declaration, kind: str, settings: Settings
 
 def _filled(value: Any, settings: Settings) -> Any:
     if isinstance(value, list):
-        return [_filled(item, settings) for item in value]
+        unset = (item for item in value if any(settings[name] is None for name in re.findall(r"\$(\w+)", item)))
+        left_out = set(unset)
+        return [_filled(item, settings) for item in value if item not in left_out]
     return Template(value).substitute(settings) if isinstance(value, str) else value

@@ -11,12 +11,20 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release
-from . import _settings
+from . import _components, _settings
 from ._problems import Problems, names
 from ._settings import Settings
 
 HEAD, COMPUTE, LOGIN = "slurm_head", "slurm_compute", "slurm_login"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
+RANGES = {
+    "memory_margin_percent": (2, 90),
+    "hooks_deadline_seconds": (1, 45),
+    "hooks_script_seconds": (1, 86400),
+    "hooks_diag_seconds": (1, 86400),
+    "hooks_interval": (1, 65533),
+    "hooks_requeue_delay": (5, 3600),
+}
 
 
 @dataclass(frozen=True)
@@ -89,8 +97,10 @@ def _check_values(settings: Settings) -> None:
             raise Failure(f"gpuops_{name} may hold only letters, digits, '_', '.' and '-', not {settings[name]!r:.80}")
     if len(settings["cluster_name"]) > 40:
         raise Failure("gpuops_cluster_name is longer than the 40 characters that Slurm allows")
-    if settings["memory_margin_percent"] not in range(2, 91):
-        raise Failure("gpuops_memory_margin_percent must be from 2 to 90")
+    for name, (least, most) in RANGES.items():
+        if settings[name] is not None and not least <= settings[name] <= most:
+            raise Failure(f"gpuops_{name} must be from {least} to {most}")
+    _components.check(settings)
     _check_addresses(settings)
     _check_slurm_source(settings)
 

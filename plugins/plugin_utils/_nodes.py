@@ -33,7 +33,14 @@ def refreshed(old: Record | None, survey: Survey, ssh_address: str) -> tuple[Rec
             memory_mb=record["memory_mb"] if drifted else facts["memory_mb"],
             gpus=[_with_known_names(gpu, known.get(gpu["pci"], {})) for gpu in facts["gpus"]],
         )
+    record["ports"] = _ports([] if survey["settings"]["accept_hardware_loss"] else record.get("ports", []), facts)
     return record, losses
+
+
+def _ports(recorded: list[dict[str, Any]], facts: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """A port that is down or slow just now must not become the standard against which the hooks judge it."""
+    best = {port["name"]: port for port in sorted([*recorded, *facts["ports"]], key=lambda port: port["rate"])}
+    return [best[name] for name in sorted(best)]
 
 
 def _with_known_names(gpu: Mapping[str, Any], recorded: Mapping[str, Any]) -> dict[str, Any]:

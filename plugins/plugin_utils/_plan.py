@@ -10,7 +10,7 @@ from typing import Any
 from ..module_utils._records import Record
 from ..module_utils._slurm import impact
 from ..module_utils._slurm import release as releases
-from . import _compatibility, _names, _nodes, _slurm_files
+from . import _compatibility, _components, _job_hooks, _names, _nodes, _slurm_files
 from ._inventory import COMPUTE, Inventory
 from ._problems import Problems
 from ._slurm_values import Values
@@ -50,12 +50,18 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
             if host in compute and survey["facts"]["slurmd_active"] and host not in losses
         ],
         "losses": losses,
+        "hooks": {
+            host: _job_hooks.node_settings(inventory.settings[host], node_names[host], records[host], files.cpus[host])
+            for host in surveys.keys() & compute
+        },
+        "removed_after_slurm": _components.removed_after_slurm(inventory.shared),
         "files": {
             "slurm_conf": files.slurm_conf.pairs(),
             "nodes": files.nodes,
             "partitions": files.partitions,
             "cgroup_conf": files.cgroup_conf.pairs(),
             "gres_conf": files.gres,
+            "plugstack_conf": files.plugstack,
         },
         "slurm": _daemon_settings(files.slurm_conf, records, inventory.head),
         "warnings": notices.lines(),
@@ -105,6 +111,8 @@ def _review_compute_node(host: str, survey: Survey, lost: list[str], problems: P
         problems.add(
             f"gpuops_slurm_conf names {program}, which is not an executable file there; install it first", host
         )
+    if facts["jobs_with_changes"] and survey["settings"]["job_hooks_state"] == "absent":
+        problems.add("a running job has MPS, statistics or ECC off, which only the hooks undo; wait for it", host)
     if lost:
         notices.add(
             f"{'; '.join(lost)}. Slurm's configuration keeps the recorded hardware. Repair the node, or accept the "
@@ -137,6 +145,7 @@ def _daemon_settings(slurm_conf: Values, records: Mapping[str, Record], head: st
     return {
         "conf_server": f"{records[head]['address']}:{port}",
         "restart_digest": hashlib.sha256(repr([pair for pair in needing_restart if pair[1]]).encode()).hexdigest()[:16],
+        "job_programs": [path for key in ("Prolog", "Epilog") if (path := slurm_conf.get(key) or "").startswith("/")],
         "user": slurm_conf.get("SlurmUser"),
         "controller_log": controller_log,
         "controller_directories": [slurm_conf.get("StateSaveLocation"), *_parents(controller_log)],

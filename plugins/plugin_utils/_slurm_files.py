@@ -40,6 +40,8 @@ class SlurmFiles:
     nodes: list[str]
     partitions: list[str]
     gres: list[str]
+    plugstack: list[str]
+    cpus: dict[str, int]  # that jobs can have, by host
 
 
 def check_inventory(inventory: Inventory) -> None:
@@ -91,6 +93,8 @@ def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mappi
         nodes=[" ".join(values.pairs()) for values in (*(node.values for node in nodes.values()), *logins)],
         partitions=_slurm_partitions.lines(inventory, nodes, slurm_conf),
         gres=_slurm_nodes.gres_lines(nodes.values()),
+        plugstack=_declarations.plugstack_lines(_declarations.load(), inventory.shared, min(in_use)),
+        cpus={host: node.cpus for host, node in nodes.items()},
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release as releases
+from . import _spank
 from ._paths import ROLES, load_yaml
 from ._settings import Settings
 
@@ -39,7 +40,8 @@ def survey(settings: Settings, run_module: RunModule) -> Survey:
     result = {"settings": settings, "facts": facts, "os": None, "slurm": None}
     for family in known:
         if facts["os"] in family["releases"]:
-            result.update(os=family, slurm=_slurm(settings, facts, family))
+            slurm = _slurm(settings, facts, family)
+            result.update(os=family, slurm=slurm, spank_build=_spank.build_name(slurm["version"], facts))
     return result
 
 
@@ -61,6 +63,7 @@ def _slurm(settings: Settings, facts: Mapping[str, Any], family: Mapping[str, An
         "version": version,
         "other_packages": [name for name in facts["slurm_installed"] if name != packages["base"]],
         "login_daemon": login_daemon,
+        "headers": {"packages": [packages["headers"]], **common},
         "install": {
             kind: {"packages": [packages["base"], packages["client"], packages[daemon]], **common}
             for kind, daemon in (("head", "slurmctld"), ("compute", "slurmd"), ("login", login_daemon))

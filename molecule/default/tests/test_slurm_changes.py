@@ -1,8 +1,11 @@
 """Changing Slurm's configuration while a job runs."""
 
 import pytest
+import yaml
 
-LAB = {"SlurmdParameters": "config_overrides"}
+from lab.layout import INVENTORY
+
+LAB = yaml.safe_load(INVENTORY.with_name("group_vars").joinpath("all.yml").read_text())["gpuops_slurm_conf"]
 
 
 @pytest.fixture

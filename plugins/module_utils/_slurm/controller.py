@@ -14,6 +14,7 @@ from .._host import Host
 from . import client, impact, trial
 from . import release as releases
 from .install import CONFIGURATION, install
+from .plugstack import with_lines
 
 UNIT = "slurmctld.service"
 ADOPTION_SECONDS = 45
@@ -32,7 +33,8 @@ class Controller:
         self.host = host
         self.parameters = parameters
         self.release = releases.of(parameters["slurm"]["version"])
-        self.wanted: dict[str, str] = parameters["configuration"]
+        plugstack = with_lines(_files.read_text(CONFIGURATION / "plugstack.conf"), parameters["plugstack"])
+        self.wanted: dict[str, str] = {**parameters["configuration"], "plugstack.conf": plugstack}
         # What was last seen to work. The files in /etc/slurm may since have been edited, or left by a killed run.
         self.last_good_path = host.state_directory / "slurm-last-good.json"
         self.on_disk = {name: _files.read_text(CONFIGURATION / name) for name in self.wanted}
@@ -50,6 +52,7 @@ class Controller:
         in_force = self.last_good or self.on_disk
         if in_force.get("slurm.conf"):
             self._spare_jobs(in_force, running)
+            self._spare_unprepared_nodes(in_force, running)
         restart = not running or self.host.restart_owed(UNIT) or self._needs_restart()
         witnesses = self._witnesses() if running and not self.host.check_mode else {}
 
@@ -96,6 +99,19 @@ class Controller:
             raise Failure(
                 f"Slurm's configuration was not changed: {'; '.join(casualties)}. "
                 "Drain and wait for the jobs, or give them up with -e gpuops_slurm_allow_job_loss=true."
+            )
+
+    def _spare_unprepared_nodes(self, in_force: Mapping[str, str], running: bool) -> None:
+        """Slurm drains a node that lacks the Prolog or Epilog, so a new one must be on all working nodes first."""
+        new = impact.new_programs(in_force, self.wanted)
+        if not new or not running or client.controller_silent():
+            return
+        unprepared = set(self.parameters["unprepared"])
+        exposed = [name for name, node in client.nodes().items() if name in unprepared and node.registered]
+        if exposed:
+            raise Failure(
+                f"Slurm's configuration was not changed: it would name {new[0]}, which this run has not seen to on "
+                f"{_hostlist.summary(exposed)}. Run site on all nodes, without --limit or --tags."
             )
 
     def _witnesses(self) -> dict[str, client.Node]:

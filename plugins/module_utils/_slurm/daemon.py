@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from .. import _files
 from .._commands import attempt, complaint
 from .._errors import Failure
 from .._host import Host
@@ -17,6 +18,8 @@ FETCHED = Path("/run/slurm/conf/slurm.conf")
 
 def converge(host: Host, parameters: Mapping[str, Any]) -> None:
     unit = f"{parameters['daemon']}.service"
+    if not host.check_mode and (missing := _files.missing_programs(parameters["programs"])):
+        raise Failure(f"slurm.conf names {missing[0]}, which is not on this node; run site on it without --tags")
     install(host, parameters["slurm"], parameters["directories"])
     host.files(parameters["files"])
     if not parameters["is_head"]:

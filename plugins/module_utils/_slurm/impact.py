@@ -63,6 +63,12 @@ def assess(old: Files, new: Files, release: Release) -> Impact:
     return Impact(restart, [KILLS_JOBS[key] for key in changed if key in KILLS_JOBS], harmed)
 
 
+def new_programs(old: Files, new: Files) -> list[str]:
+    """Those that compute nodes must now have."""
+    before, after = (syntax.settings(files.get("slurm.conf", "")) for files in (old, new))
+    return [path for key in ("prolog", "epilog") for path in after.get(key, []) if path not in before.get(key, [])]
+
+
 def _device_files(gres_conf: str) -> dict[str, list[str | None]]:
     return {node: [line.get("file") for line in lines] for node, lines in syntax.nodes(gres_conf).items()}
 

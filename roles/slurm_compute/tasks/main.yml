@@ -5,6 +5,7 @@
     slurm: "{{ gpuops.slurm.install.compute }}"
     node_name: "{{ gpuops_cluster.node_names[inventory_hostname] }}"
     is_head: "{{ inventory_hostname == gpuops_cluster.head.host }}"
+    programs: "{{ gpuops_cluster.slurm.job_programs if 'slurm_compute' in group_names else [] }}"
     directories: "{{ gpuops_cluster.slurm.slurmd_directories }}"
     files:
       - path: "{{ gpuops.os.daemon_options_directory }}/slurmd"

@@ -33,6 +33,7 @@ def test_a_node_without_gpus(root):
         "memory_mb": 2063875,
         "gpus": [],
         "unusable_gpus": {},
+        "ports": [],
     }
 
 

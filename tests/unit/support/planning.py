@@ -34,6 +34,10 @@ def facts_of(name, number):
         "slurm_candidate": "24.11.5-4",
         "slurmd_active": False,
         "missing_programs": [],
+        "jobs_with_changes": [],
+        "ports": [],
+        "architecture": "x86_64",
+        "python": {"path": "/usr/bin/python3", "version": "3.13"},
     }
 
 

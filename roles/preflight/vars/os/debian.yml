@@ -5,6 +5,7 @@ preflight_os:
   # Slurm asks systemd for its cgroup v2 scope over D-Bus.
   common_packages: [dbus, logrotate]
   munge_packages: [munge]
+  compiler_packages: [gcc, libc6-dev]
   daemon_options_directory: /etc/default
   slurm:
     distribution:
@@ -13,9 +14,11 @@ preflight_os:
       slurmctld: slurmctld
       slurmd: slurmd
       sackd: sackd
+      headers: libslurm-dev
     slurm-smd:
       base: slurm-smd
       client: slurm-smd-client
       slurmctld: slurm-smd-slurmctld
       slurmd: slurm-smd-slurmd
       sackd: slurm-smd-sackd
+      headers: slurm-smd-dev

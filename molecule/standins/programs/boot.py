@@ -6,24 +6,26 @@ import os
 import socket
 import subprocess
 from pathlib import Path
+from typing import NoReturn
 
-from . import description, kernel
+from .. import description, faults, kernel, preinstalled
 
 FIRST_BOOT_DONE = Path("/etc/lab-booted")
 
 
-def main() -> None:
+def main(_: list[str]) -> NoReturn:
     os.umask(0o022)
     _unlock_cgroups()
-    for mount_point in kernel.MOUNTS:
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=755", "standin", mount_point], check=True)
-    kernel.show(description.load())
+    node = description.load()
+    faults.forget_at_boot(node)
+    description.save(node)
+    kernel.boot(node)
     if not FIRST_BOOT_DONE.exists():
         # As Debian's installer leaves it: the host's own name is a loopback address.
         Path("/etc/hosts").write_text(f"127.0.0.1\tlocalhost\n127.0.1.1\t{socket.gethostname()}\n::1\tlocalhost\n")
-        subprocess.run(
-            ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "/etc/ssh/ssh_host_ed25519_key"], check=True
-        )
+        key = "/etc/ssh/ssh_host_ed25519_key"
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+        preinstalled.install(node)
         FIRST_BOOT_DONE.touch()
     os.execv("/sbin/init", ["/sbin/init"])
 

@@ -1,0 +1,89 @@
+"""A stand-in for the NVIDIA driver's state: a directory of small files per GPU, which the NVML stand-in reads."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+from . import description, faults
+from .description import Node
+
+STATE = Path("/run/standins/driver")
+
+
+def directory(gpu: Node) -> Path:
+    return STATE / gpu["pci"]
+
+
+def get(gpu: Node, name: str) -> str:
+    return (directory(gpu) / name).read_text().strip()
+
+
+def put(gpu: Node, **values: object) -> None:
+    for name, value in values.items():
+        # In one step, for NVML calls that run meanwhile. A symlink leads to storage that outlives a reboot.
+        path = (directory(gpu) / name).resolve()
+        path.with_suffix(".new").write_text(f"{value}\n")
+        path.with_suffix(".new").replace(path)
+
+
+def show(node: Node) -> None:
+    STATE.mkdir(parents=True, exist_ok=True)
+    (STATE / "version").write_text(description.DRIVER_VERSION + "\n")
+    for gpu in node["gpus"]:
+        if "missing" in gpu["faults"]:
+            shutil.rmtree(directory(gpu), ignore_errors=True)
+        else:
+            _show_gpu(gpu, switched=bool(node["nvswitches"]))
+
+
+def _show_gpu(gpu: Node, *, switched: bool) -> None:
+    if not directory(gpu).exists():
+        (directory(gpu) / "processes").mkdir(parents=True)
+        (directory(gpu) / "processes").chmod(0o1777)
+        stored = description.PATH.with_name(f"ecc-{gpu['minor']}")
+        (directory(gpu) / "ecc_pending").symlink_to(stored)
+        if not stored.exists():
+            stored.write_text("1\n")
+        reset(gpu)
+        put(gpu, resets=0, powered_since=int(time.time()) - 86400)
+    has = gpu["faults"].count
+    put(
+        gpu,
+        uuid=gpu["uuid"],
+        model=gpu["model"],
+        minor=gpu["minor"],
+        lost=int(faults.off_the_bus(gpu)),
+        hang=has("hang"),
+        stuck=has("stuck"),
+        ecc_uncorrected=2 * has("ecc"),
+        remap_failed=has("remap"),
+        recovery_action=min(has("recovery"), 1),
+        nvlinks=18 * switched,
+        nvlinks_down=2 * has("nvlink"),
+        fabric_state=(1 if has("fabric") else 3) * switched,
+        clock_events=0x48 if has("overheat") else 0x20 if has("throttle") else 0x1,
+    )
+
+
+def reset(gpu: Node) -> None:
+    gpu["faults"] = [fault for fault in gpu["faults"] if fault not in faults.CURED_BY_RESET]
+    count = int(get(gpu, "resets")) + 1 if (directory(gpu) / "resets").exists() else 0
+    put(gpu, ecc=get(gpu, "ecc_pending"), compute_mode=0, accounting=0, locked_clocks=0)
+    put(gpu, resets=count, powered_since=int(time.time()))
+
+
+def visible(node: Node) -> list[Node]:
+    """The GPUs that this process's cgroup lets it open."""
+    return [gpu for gpu in node["gpus"] if os.access(f"/dev/nvidia{gpu['minor']}", os.R_OK)]
+
+
+def attach(gpu: Node, memory_mb: int) -> None:
+    """Make this process one of the GPU's."""
+    (directory(gpu) / "processes" / str(os.getpid())).write_text(f"{memory_mb << 20} {int(time.time() * 1e6)}\n")
+
+
+def in_use(gpu: Node) -> bool:
+    return any(Path("/proc", path.name, "exe").exists() for path in (directory(gpu) / "processes").iterdir())

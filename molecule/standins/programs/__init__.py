@@ -1,0 +1,1 @@
+"""The stand-in programs. Each has main(arguments), which returns the exit status."""

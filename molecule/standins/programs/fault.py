@@ -1,0 +1,43 @@
+"""Breaks and repairs the simulated hardware of the node that it runs on."""
+
+from __future__ import annotations
+
+import sys
+
+from .. import description, driver, faults, kernel
+from ..description import Node
+
+XID_TEXTS = {
+    "xid13": "13, pid='<unknown>', name=<unknown>, Graphics SM Warp Exception on (GPC 1, TPC 0, SM 0)",
+    "xid79": "79, pid='<unknown>', name=<unknown>, GPU has fallen off the bus.",
+    "xid119": "119, pid=4242, name=python3, Timeout after 6s of waiting for RPC response from GPU0 GSP!",
+}
+
+
+def main(arguments: list[str]) -> int:
+    kind, index = arguments[0], int(arguments[1])
+    node = description.load()
+    parts = node["ports" if kind in faults.OF_PORTS else "gpus"]
+    if kind == "clear":
+        _repair(node)
+    elif not 0 <= index < len(parts):
+        print(f"this node has {len(parts)} of those, so no number {index}", file=sys.stderr)
+        return 2
+    elif kind == "ib-flap":
+        parts[index]["downs"] += 3
+    else:
+        parts[index]["faults"].append(kind)
+    description.save(node)
+    kernel.show(node)
+    if kind in XID_TEXTS:
+        kernel.log(f"NVRM: Xid (PCI:{parts[index]['pci'].removesuffix('.0')}): {XID_TEXTS[kind]}")
+    return 0
+
+
+def _repair(node: Node) -> None:
+    kernel.KMSG.write_text("")
+    for gpu in node["gpus"]:
+        if gpu["faults"]:
+            driver.reset(gpu)
+    for part in (*node["gpus"], *node["ports"]):
+        part["faults"] = []

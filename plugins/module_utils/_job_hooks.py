@@ -1,0 +1,46 @@
+"""The settings and directories of the prolog, the epilog and the periodic check."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from . import _files
+from ._errors import Failure
+from ._host import OUR_MARK, STATE_DIRECTORY, Host
+
+CONFIGURATION = Path("/etc/gpuops")
+RUNNING_JOBS = Path("/run/gpuops/jobs")
+FORMAT = 1
+
+
+def converge(host: Host, parameters: Mapping[str, Any]) -> None:
+    if parameters["state"] == "absent":
+        _remove(host, parameters)
+        return
+    for hook in ("prolog", "epilog", "health"):
+        host.directory(CONFIGURATION / f"{hook}.d")
+    host.directory(STATE_DIRECTORY / "jobs", mode=0o700)
+    settings = {"about": OUR_MARK.decode(), "format": FORMAT, **parameters["settings"]}
+    host.file(CONFIGURATION / "hooks.json", json.dumps(settings, indent=1, sort_keys=True) + "\n")
+    host.files(parameters["files"])
+    for unit in parameters["boot_units"]:
+        host.enable(unit)
+
+
+def _remove(host: Host, parameters: Mapping[str, Any]) -> None:
+    if (STATE_DIRECTORY / "ecc-off.json").exists():
+        raise Failure("ECC is still off after a job; run systemctl start gpuops-restore-ecc first")
+    for unit in parameters["boot_units"]:
+        host.disable(unit)
+    host.files(parameters["files"], present=False)
+    host.file(CONFIGURATION / "hooks.json", None)
+    host.remove_tree(RUNNING_JOBS)
+
+
+def jobs_with_changes() -> list[str]:
+    """The running jobs for which an epilog has something to undo."""
+    states = ((path.parent.name, _files.read_text(path)) for path in RUNNING_JOBS.glob("*/state.json"))
+    return [job for job, text in states if text and json.loads(text).get("undo")]

@@ -1,0 +1,26 @@
+"""What the hooks on one node are told: the content of /etc/gpuops/hooks.json."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils._records import Record
+from ._settings import Settings
+from ._slurm_values import Values
+
+PREFIX = "hooks_"
+FOR_SLURM_CONF = ("hooks_interval", "hooks_requeue_delay")
+CHAINED = {"prolog": "Prolog", "epilog": "Epilog", "health": "HealthCheckProgram"}
+
+
+def node_settings(settings: Settings, node_name: str, record: Record, cpus: int) -> dict[str, Any]:
+    own = (name for name in settings if name.startswith(PREFIX) and name not in FOR_SLURM_CONF)
+    site = Values(settings["slurm_conf"])
+    return {
+        **{name.removeprefix(PREFIX): settings[name] for name in own},
+        "node_name": node_name,
+        "gpus": [{key: gpu[key] for key in ("pci", "minor", "uuid")} for gpu in record["gpus"]],
+        "ports": record.get("ports", []),
+        "cpus": cpus,
+        "chained": {hook: site.items_of(key) for hook, key in CHAINED.items() if key in site},
+    }

@@ -1,0 +1,33 @@
+/* The gpuops SPANK plugin. It decides little, and never fails a job. */
+#ifndef GPUOPS_H
+#define GPUOPS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <slurm/spank.h>
+
+#pragma GCC visibility push(hidden)
+
+enum { MAX_VALUE = 8192 };
+
+/* variables.c: what a task's environment gets from us. */
+const char *job_variable(spank_t spank, const char *name, char value[MAX_VALUE]);
+void variables_forget_inherited(spank_t spank);
+void variables_plan(const char *name, const char *value);
+void variables_plan_unless_set(spank_t spank, const char *name, const char *value);
+void variables_apply(spank_t spank);
+
+/* job_files.c: what the prolog wrote for this job. */
+void job_files_read(spank_t spank, uint32_t job);
+void job_files_choose_gpus(spank_t spank);
+void job_files_claim_messages(uint32_t job);
+void job_files_print_messages(void);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,51 @@
+"""The gpuops command. A subcommand's code is imported only when it is used, which keeps each of them quick."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from . import __version__
+from .errors import BadInput, Failure
+from .text import printable
+
+# Each module has configure(parser), which sets the default `run`.
+COMMANDS = {
+    "health": ("health.command", "check this node's GPUs and fabric, or judge a saved log"),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}; see {self.prog} --help")
+
+
+def _run(arguments: Sequence[str]) -> int:
+    parser = Parser(prog="gpuops", description="GPU health and job analysis for Slurm clusters.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (module, purpose) in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        if name in arguments[:1]:
+            importlib.import_module(f"{__package__}.{module}").configure(command)
+    options = parser.parse_args(arguments)
+    return int(options.run(options))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        status = _run(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (Failure, OSError) as failure:
+        print(f"gpuops: {printable(str(failure))}", file=sys.stderr)
+        return failure.status if isinstance(failure, Failure) else BadInput.status
+    except KeyboardInterrupt:
+        return 130
+    return status

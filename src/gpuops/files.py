@@ -1,0 +1,62 @@
+"""Small files that must survive a crash, a full disk and concurrent readers."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+DAY = 86400
+
+
+def value(path: Path) -> str:
+    """A sysfs or procfs value; "" if it cannot be read."""
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def load(path: Path) -> dict[str, Any]:
+    """One of our own JSON files; empty if it is missing or damaged."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def replace(path: Path, text: str, mode: int = 0o644, *, durable: bool = False) -> None:
+    """Whatever has that name now, a symlink or a pipe too, is replaced and never opened."""
+    staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "w", encoding="utf-8") as file:
+            file.write(text)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        staged.replace(path)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+def save(path: Path, content: Any, mode: int = 0o644, *, durable: bool = False) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    replace(path, json.dumps(content) + "\n", mode, durable=durable)
+
+
+def prune(directory: Path, days: int, megabytes: int) -> None:
+    """Keep the newest files that are young enough and fit."""
+    found = []
+    for path in directory.glob("*"):
+        with contextlib.suppress(FileNotFoundError):
+            status = path.lstat()
+            found.append((status.st_mtime, max(status.st_size, status.st_blocks * 512), path))
+    total = 0
+    for modified, size, path in sorted(found, reverse=True):
+        total += size
+        if total > megabytes << 20 or modified < time.time() - days * DAY:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,135 @@
+"""One look at this node: its GPUs' count, their health, and the fabric."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable, Collection, Iterator
+
+from .. import files, paths, processes, programs, slurm
+from ..errors import Failure
+from ..settings import Settings
+from . import device, fabric, nvml, pci, readings
+from .findings import FAIL, INFO, WARN, Finding, Gpu
+from .memory import Memory
+
+
+class Check:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.bus = pci.read()
+        self.recorded = {gpu["pci"]: gpu for gpu in settings.gpus or ()}
+        # A virtual machine may find all its GPUs at other addresses after a move.
+        moved = len(self.bus.gpus) >= len(self.recorded) and not self.recorded.keys() <= self.bus.gpus.keys()
+        self.expected = list(self.bus.gpus if moved or settings.gpus is None else self.recorded)
+        # Inside a job, the other jobs' GPUs cannot be opened.
+        self.hidden = {address for address, gpu in self.recorded.items() if _forbidden(f"/dev/nvidia{gpu['minor']}")}
+
+    @functools.cached_property
+    def answers(self) -> nvml.Answers:
+        if self.settings.gpus is not None and not self.recorded:
+            return nvml.Answers({}, {})
+        present = [address for address in self.expected if address in self.bus.gpus and address not in self.hidden]
+        # Some sandboxes show no PCI bus, and have GPUs all the same.
+        answers = nvml.ask(
+            lambda gpu, _: device.status(gpu), present if self.expected else None, self.settings.deadline_seconds
+        )
+        self.expected = self.expected or list(answers.values)
+        return answers
+
+    def gpu(self, address: str) -> Gpu:
+        return Gpu(self.expected.index(address) if address in self.expected else None, address)
+
+    def parts(self, since: float) -> dict[str, Callable[[Memory], Iterator[Finding]]]:
+        """The checks that are switched on. Applications' Xids are reported from `since` on."""
+        parts = {
+            "gpu_count": lambda _: self.count(),
+            "health": lambda memory: self.health(memory, since),
+            "fabric": self.fabric,
+        }
+        return {name: part for name, part in parts.items() if getattr(self.settings, name)}
+
+    def count(self) -> Iterator[Finding]:
+        yield from self._unanswered()
+        for address in self.expected:
+            recorded, reading = self.recorded.get(address, {}), self.answers.values.get(address)
+            if reading and recorded.get("uuid") not in (None, reading["uuid"]):
+                yield self.gpu(address).finding(WARN, "is another card than the recorded one; run site")
+            elif not self.bus.gpus.get(address, True):
+                yield self.gpu(address).finding(FAIL, "fell off the bus")
+            elif not reading and address not in self.bus.gpus:
+                yield self.gpu(address).finding(FAIL, "is missing from the PCI bus")
+        if self.settings.gpus is None and len(self.expected) < (promised := _slurms_count(self.settings)):
+            yield Finding(FAIL, f"the node has {len(self.expected)} GPUs, and Slurm expects {promised}")
+
+    def _unanswered(self) -> Iterator[Finding]:
+        for subject, error in self.answers.errors.items():
+            if subject != nvml.DRIVER:
+                yield self.gpu(subject).finding(FAIL, error)
+            elif self.expected:
+                yield Finding(FAIL, f"no GPU can be used: {error}")
+
+    def health(self, memory: Memory, since: float) -> Iterator[Finding]:
+        yield from self._unanswered()
+        if not self.expected:
+            return
+        memory.note_readings(self.answers)
+        yield from self._xids(memory, since)
+        # Behind NVSwitches all GPUs are wired alike. Elsewhere only a GPU's own past says what it should have.
+        most = max((known.get("nvlinks", 0) for known in memory.gpus.values()), default=0)
+        for address, reading in self.answers.values.items():
+            links = max(most, 1) if self.bus.nvswitches else memory.gpus.get(address, {}).get("nvlinks", 0)
+            yield from readings.judge(self.gpu(address), reading, links)
+        for address in sorted(self.hidden):
+            yield self.gpu(address).finding(INFO, "was not checked, since this job cannot open it")
+
+    def _xids(self, memory: Memory, since: float) -> Iterator[Finding]:
+        try:
+            memory.read_kernel_log()
+        except OSError as error:
+            yield Finding(WARN if os.geteuid() == 0 else INFO, f"new Xids were not looked for: {error}")
+        for event, count in memory.events(since):
+            given_up = event.pci in self.bus.gpus and event.pci not in self.expected
+            if event.xid not in self.settings.ignored_xids and not given_up:
+                yield event.finding(self.gpu(event.pci).number, count)
+
+    def fabric(self, memory: Memory) -> Iterator[Finding]:
+        yield from fabric.judge(self.settings, memory)
+        for address in self.expected:
+            if self.bus.gpus.get(address) and (narrow := pci.narrow_link(pci.DEVICES / address)):
+                yield self.gpu(address).finding(WARN, narrow)
+
+    def survivors(self, memory: Memory) -> Iterator[Finding]:
+        """The processes for which the node was drained, while they live or the driver still lists them."""
+        listed = {entry["pid"] for reading in self.answers.values.values() for entry in reading["processes"]}
+        memory.survivors = [
+            [pid, started, message]
+            for pid, started, message in memory.survivors
+            if processes.Process(pid, started).alive() or (pid in listed and not processes.find(pid))
+        ]
+        return (Finding(FAIL, message) for _, _, message in memory.survivors)
+
+    def tenants(self, addresses: Collection[str]) -> dict[int, Gpu]:
+        """The processes on these GPUs, apart from the services that may be there."""
+        return {
+            entry["pid"]: self.gpu(address)
+            for address in addresses
+            for entry in self.answers.values.get(address, {}).get("processes", ())
+            if processes.program_of_root(entry["pid"]) not in self.settings.allowed_gpu_programs
+        }
+
+
+def _forbidden(path: str) -> bool:
+    return os.path.exists(path) and not os.access(path, os.R_OK)
+
+
+def _slurms_count(settings: Settings) -> int:
+    """Asked once per boot, for a node that has no record."""
+    cache = paths.RUNTIME / "slurm-gpus.json"
+    known = files.load(cache)
+    if not known and programs.installed("scontrol"):
+        with contextlib.suppress(Failure, OSError):
+            known = {"gpus": slurm.node(slurm.node_name(settings)).gpus}
+            files.save(cache, known)
+    return int(known.get("gpus", 0))

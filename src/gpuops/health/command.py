@@ -1,0 +1,87 @@
+"""gpuops health."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from .. import files, text
+from ..errors import BadInput
+from ..settings import Settings
+from .findings import FAIL, INFO, UNKNOWN, Finding, ranked, verdict
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=_check)
+    commands = parser.add_subparsers(metavar="[COMMAND]")
+
+    command = commands.add_parser("explain", help="judge a saved kernel log or dcgmi diag output")
+    command.add_argument("file", help="may be gzipped; - is standard input")
+    command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
+    command.set_defaults(run=_explain)
+
+    command = commands.add_parser("reset", help="reset idle GPUs, and forget their Xids")
+    command.add_argument("gpus", metavar="GPU", type=int, nargs="+", help="index, as in nvidia-smi")
+    command.set_defaults(run=_reset)
+
+
+def _check(options: argparse.Namespace) -> int:
+    from . import ecc, memory
+    from .check import Check
+
+    check, remembered = Check(Settings.load()), memory.snapshot()
+    findings = [finding for part in check.parts(time.time() - files.DAY).values() for finding in part(remembered)]
+    findings += [*check.survivors(remembered), *ecc.left_off()]
+    findings += [Finding(FAIL, f"{hold}; resume the node by hand once that is put right") for hold in remembered.holds]
+    gpus = [
+        {"index": check.gpu(address).number, "pci": address, **reading}
+        for address, reading in check.answers.values.items()
+    ]
+    if not check.expected:
+        findings.append(Finding(INFO, "this machine has no NVIDIA GPU"))
+    elif not options.json:
+        print(f"{text.plural(len(gpus), 'GPU')} answered, with driver {check.answers.driver or 'none'}")
+    return _report(options, findings, driver=check.answers.driver, gpus=gpus)
+
+
+def _explain(options: argparse.Namespace) -> int:
+    from . import explain
+
+    return _report(options, explain.explain(text.read(options.file, explain.MAX_MB), options.file))
+
+
+def _reset(options: argparse.Namespace) -> int:
+    from ..hooks import state
+    from . import reset
+    from .check import Check
+
+    if os.geteuid():
+        raise BadInput("only root can reset a GPU")
+    check = Check(Settings.load())
+    if not all(0 <= number < len(check.expected) for number in options.gpus):
+        raise BadInput(f"this node has {text.plural(len(check.expected), 'GPU')}, numbered from 0")
+    if running := state.job_ids():
+        raise BadInput(f"job {running[0]} is running, and a reset stops services for all GPUs; drain the node and wait")
+    addresses = [check.expected[number] for number in sorted(set(options.gpus))]
+    reset.reset(check.settings, addresses, whole_node=addresses == check.expected)
+    print(f"Reset {', '.join(str(check.gpu(address)) for address in addresses)}.")
+    return 0
+
+
+def _report(options: argparse.Namespace, found: Iterable[Finding], **more: Any) -> int:
+    findings = ranked(found)
+    result = verdict(findings)
+    if options.json:
+        print(
+            json.dumps({"verdict": result, "findings": [finding.as_json() for finding in findings], **more}, indent=1)
+        )
+    else:
+        for finding in findings:
+            print(f"{finding.severity:<8}{text.printable(finding.message)}")
+        print(f"Verdict: {result}")
+    return int(result in (FAIL, UNKNOWN))

@@ -1,0 +1,102 @@
+"""Finds the NVIDIA driver's error reports in kernel log lines, and says how bad each is."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from . import pci
+from .findings import FAIL, INFO, WARN, Finding, Gpu
+
+OFF_THE_BUS, RECOVERY_ACTION = 79, 154
+NVLINK5 = range(144, 151)
+_MEANINGS = {
+    INFO: {
+        8: "an application stalled",
+        13: "an application's exception",
+        31: "an application's page fault",
+        32: "an application's bad command stream",
+        43: "an application was stopped",
+        45: "clean-up after an earlier error or a kill",
+        68: "an application's decoder error",
+        69: "an application's class error",
+    },
+    WARN: {
+        63: "a memory row was remapped; reset it when idle",
+        92: "many corrected memory errors",
+        94: "a contained memory error",
+    },
+    FAIL: {
+        46: "stopped processing",
+        48: "a double-bit ECC error",
+        54: "auxiliary power is missing",
+        62: "its microcontroller halted",
+        64: "row remapping failed",
+        74: "an NVLink error",
+        79: "fell off the bus",
+        95: "an uncontained memory error",
+        109: "a context switch timed out",
+        110: "a security fault",
+        119: "its GSP timed out; needs a reset",
+        120: "a GSP error; needs a reset",
+        136: "link training failed",
+        140: "an unrecovered ECC error",
+        143: "failed to initialise",
+        155: "an NVLink error",
+        156: "a resource was retired",
+        158: "a fatal timeout",
+        171: "an uncorrected DRAM error",
+        172: "an uncorrected SRAM error",
+    },
+}
+_KNOWN = {code: (severity, text) for severity, codes in _MEANINGS.items() for code, text in codes.items()}
+
+_ADDRESS = r"(?:PCI:)?((?:[0-9a-fA-F]{4,8}:)?[0-9a-fA-F]{2}:[0-9a-fA-F]{2}(?:\.\d)?)"
+_XID = re.compile(rf"NVRM: +Xid +\({_ADDRESS}\): +(\d{{1,4}})\b(.*)")
+_SXID = re.compile(rf"nvidia-nvswitch\d+: +SXid +\({_ADDRESS}\): +(\d{{1,6}}), +(Fatal|Non-fatal)")
+_FALLEN = re.compile(rf"NVRM: +GPU (?:at )?{_ADDRESS}:? .*fallen off the bus|NVRM: +The NVIDIA GPU {_ADDRESS}$")
+# A user chooses the name of the process, which is at most 15 characters and may hold commas.
+_PROCESS = re.compile(r"^, pid=\S+, name=.{0,15},")
+
+
+class Event(NamedTuple):
+    pci: str
+    xid: int
+    severity: str
+    meaning: str
+    on_switch: bool = False
+
+    def finding(self, gpu_number: int | None, count: int) -> Finding:
+        text = f"Xid {self.xid}, {self.meaning}" + (f" ({count} times)" if count > 1 else "")
+        if self.on_switch:
+            return Finding(self.severity, f"NVSwitch {self.pci} S{text}", pci=self.pci, xid=self.xid)
+        return Gpu(gpu_number, self.pci).finding(self.severity, text, self.xid)
+
+
+def meaning(code: int) -> tuple[str, str]:
+    """Its severity and its meaning."""
+    return _KNOWN.get(code, (WARN, "which we do not know to be harmful"))
+
+
+def parse(message: str) -> Event | None:
+    """`message` starts where the kernel's own text does, so that nothing further on can pose as a report."""
+    if match := _XID.match(message):
+        return Event(pci.address(match[1]), int(match[2]), *_classify(int(match[2]), match[3]))
+    if match := _SXID.match(message):
+        severity = FAIL if match[3] == "Fatal" else WARN
+        return Event(pci.address(match[1]), int(match[2]), severity, match[3].lower(), on_switch=True)
+    if match := _FALLEN.match(message):
+        return Event(pci.address(match[1] or match[2]), OFF_THE_BUS, *meaning(OFF_THE_BUS))
+    return None
+
+
+def _classify(code: int, rest: str) -> tuple[str, str]:
+    if code == RECOVERY_ACTION:
+        action = re.search(r"to 0x[0-9a-fA-F]+ \(([\w ]+)\)\s*$", rest)
+        if action and action[1] == "None":
+            return INFO, "needs no recovery any more"
+        return FAIL, f"recovery action: {action[1] if action else 'changed'}"
+    if code in NVLINK5:
+        fatal = re.search(r"\bFatal\b", _PROCESS.sub("", rest))
+        return (FAIL, "a fatal NVLink error") if fatal else (WARN, "a non-fatal NVLink error")
+    return meaning(code)

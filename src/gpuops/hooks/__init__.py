@@ -1,0 +1,1 @@
+"""What Slurm runs before a job, after it, and periodically."""

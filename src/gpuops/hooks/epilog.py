@@ -1,0 +1,36 @@
+"""After a job: undo what its prolog noted, remove what it left, and check the node. Every step always runs."""
+
+from __future__ import annotations
+
+import functools
+import time
+
+from ..settings import Settings
+from . import cleanup, diagnosis, gpus, mps, records, scripts, state, statistics
+from .job import Job
+from .run import JobRun
+
+
+def run_for(job: Job, settings: Settings, *, site_scripts: bool = True) -> JobRun:
+    kept = state.load(job.id)
+    run = JobRun("epilog", settings, job, kept)
+    run.record.update(ended=time.time(), exit=job["EXIT_CODE2"] or None)
+    if not kept:
+        run.step("identify", gpus.identify)
+    run.step("usage", gpus.note_usage)
+    run.step("mps", mps.stop)
+    run.step("cleanup", cleanup.kill_leftovers)
+    run.step("dcgmstats", statistics.finish)
+    # Before ECC is restored, whose reset would wipe the evidence.
+    run.check_node(since=run.record["started"])
+    run.step("ecc", gpus.restore_ecc)
+    if job.failed and kept.get("started") and not run.failed:
+        run.step("diagnostic", functools.partial(diagnosis.diagnose, settings.diag_after_failure))
+    if site_scripts:
+        scripts.run_all(run)
+    run.step("drop_caches", cleanup.drop_caches)
+    # A second epilog has nothing to add to the first one's record.
+    if kept or not records.path_of(run.record).exists():
+        run.save_record()
+    state.remove(job.id)
+    return run

@@ -1,0 +1,42 @@
+"""Before a job: check the node, then prepare the job's GPUs."""
+
+from __future__ import annotations
+
+import functools
+import time
+
+from ..settings import Settings
+from . import diagnosis, epilog, gpus, mps, scripts, state, statistics
+from .job import Job
+from .run import JobRun
+
+
+def run_for(job: Job, settings: Settings) -> JobRun:
+    if state.load(job.id):  # an earlier run of this job had no epilog
+        epilog.run_for(job, settings, site_scripts=False)
+    run = JobRun("prolog", settings, job)
+    run.step("identify", gpus.identify)
+    run.step("announce", _save_state)
+    run.check_node(since=time.time())
+    run.step("strangers", gpus.look_for_strangers)
+    run.record["started"] = time.time()
+    for name, action in (
+        ("diagnostic", functools.partial(diagnosis.diagnose, settings.diag_before)),
+        ("full_reset", gpus.full_reset),
+        ("ecc", gpus.turn_ecc_off),
+        ("gpu_reset", gpus.freshen),
+        ("dcgmstats", statistics.start),
+        ("mps", mps.start),
+    ):
+        if not run.failed:
+            run.step(name, action)
+    scripts.run_all(run)
+    run.kept["started"] = not run.failed
+    run.step("instruct", JobRun.instruct_plugin)
+    run.save_record()
+    run.step("announce", _save_state)
+    return run
+
+
+def _save_state(run: JobRun) -> None:
+    state.save(run.job.id, run.kept)

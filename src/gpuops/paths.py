@@ -1,0 +1,8 @@
+"""Where gpuops keeps things on a node."""
+
+from pathlib import Path
+
+CONFIGURATION = Path("/etc/gpuops")
+RUNTIME = Path("/run/gpuops")  # gone after a reboot, as the faults and jobs that it describes are
+STATE = Path("/var/lib/gpuops")
+LOGS = Path("/var/log/gpuops")
