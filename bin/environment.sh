@@ -45,7 +45,7 @@ use_checkout() {
   export ANSIBLE_CONFIG="${ANSIBLE_CONFIG:-$root/inventories/lab/ansible.cfg}"
   export ANSIBLE_PRIVATE_KEY_FILE="$root/.lab/id_ed25519"
   export MOLECULE_GLOB="$root/molecule/*/molecule.yml"
-  export MOLECULE_COMMAND_BORDERS=false MOLECULE_REPORT=false
+  export ANSIBLE_CALLBACK_RESULT_FORMAT=yaml MOLECULE_COMMAND_BORDERS=false MOLECULE_REPORT=false
   [ -t 1 ] || export NO_COLOR=1
   export PYTHONWARNINGS="ignore:DSA is deprecated"  # ansible-core imports it, and would say so at every start
   export PATH="$root/.venv/bin:$PATH" PYTHONPATH="$root/molecule" LC_ALL=C.UTF-8

@@ -11,4 +11,4 @@
   roles:
     - gpuops.slurm.image
     - gpuops.slurm.runtime
-    - { role: gpuops.slurm.spank_plugin, spank_plugin_build_here: true }
+    - gpuops.slurm.spank_plugin

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import sys
 
-from . import idle_run
+from . import health, hook_soak, idle_run
 
-BENCHMARKS = {"idle-run": idle_run}
+BENCHMARKS = {"idle-run": idle_run, "health": health, "hook-soak": hook_soak}
 
 parser = argparse.ArgumentParser(prog="bin/benchmark", description="Measures speed, as ratios in one run.")
 commands = parser.add_subparsers(dest="name", required=True)

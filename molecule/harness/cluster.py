@@ -1,6 +1,7 @@
 """The lab as its administrator and its users see it."""
 
 import shlex
+import subprocess
 from pathlib import Path
 
 import testinfra
@@ -20,7 +21,7 @@ class Machine:
         self.name = name
         self.address = machines.address(name)
         # Ten times as quick as podman exec.
-        options = {"ssh_config": str(SSH_CONFIG), "ssh_identity_file": str(SSH_KEY)}
+        options = {"ssh_config": str(SSH_CONFIG), "ssh_identity_file": str(SSH_KEY), "controlpersist": 0}
         self.infra = testinfra.get_host(f"ssh://{self.address}", **options)
 
     def run(self, script, user="root"):
@@ -34,6 +35,10 @@ class Machine:
     def login(self, user, command):
         """The command line of a real SSH login."""
         return ["ssh", f"-F{SSH_CONFIG}", "-oControlPath=none", f"-i{SSH_KEY}", f"-l{user}", self.address, command]
+
+    def hang_up(self):
+        """Before a crash, which would leave the shared SSH connection hanging."""
+        subprocess.run(["ssh", f"-F{SSH_CONFIG}", "-Oexit", self.address], capture_output=True, check=True)
 
     def write(self, path, text, mode="644", user="root"):
         self.sh(f'mkdir -p "$(dirname {path})"; printf %s {shlex.quote(text)} >{path}; chmod {mode} {path}', user)

@@ -4,8 +4,6 @@ import re
 
 from .waiting import until
 
-ENDED = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL"}
-
 
 class Job:
     def __init__(self, head, job_id, user):
@@ -31,7 +29,8 @@ class Job:
 
     def wait(self, seconds=90):
         """Its final state, once every epilog has run."""
-        return until(lambda: (state := self.state) in ENDED and state, seconds, self.__repr__)
+        until(lambda: not self.head.sh(f"squeue --noheader --jobs={self.id}"), seconds, self.__repr__)
+        return self.state
 
     def release(self):
         """Let a job that waits in HOLD go on to its end."""

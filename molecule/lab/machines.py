@@ -142,12 +142,12 @@ def _wait_for_boot(host: str) -> None:
         time.sleep(0.3)
 
 
-def power_off(host: str) -> None:
-    podman("stop", "--time=20", container(host))
+def power_off(host: str, *, crash: bool = False) -> None:
+    podman("stop", f"--time={0 if crash else 20}", container(host))
 
 
-def reboot(host: str) -> None:
-    power_off(host)
+def reboot(host: str, *, crash: bool = False) -> None:
+    power_off(host, crash=crash)
     podman("start", container(host))
     _wait_for_boot(host)
 

@@ -14,7 +14,7 @@ STATE = Path("/run/standins/driver")
 
 
 def directory(gpu: Node) -> Path:
-    return STATE / gpu["pci"]
+    return STATE / str(gpu["pci"])
 
 
 def get(gpu: Node, name: str) -> str:

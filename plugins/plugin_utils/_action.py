@@ -43,7 +43,7 @@ class Action(ActionBase):
 
     def send(self, path: Path) -> dict[str, str]:
         """Copy a file from the controller to where the next module can read it."""
-        directory = self._connection._shell.tmpdir or self._make_tmp_path()  # type: ignore[no-untyped-call]
+        directory = self._connection._shell.tmpdir or self._make_tmp_path()
         remote = f"{directory}/{path.name}"
         self._transfer_file(str(path), remote)  # type: ignore[no-untyped-call]
         return {"path": remote, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}

@@ -1,11 +1,8 @@
 """Changing Slurm's configuration while a job runs."""
 
 import pytest
-import yaml
 
-from lab.layout import INVENTORY
-
-LAB = yaml.safe_load(INVENTORY.with_name("group_vars").joinpath("all.yml").read_text())["gpuops_slurm_conf"]
+from harness.lab_settings import SLURM_CONF
 
 
 @pytest.fixture
@@ -27,7 +24,7 @@ gpuops_slurm_features={"nvme": ["fast"]}
 gpuops_cgroup_conf={"AllowedRAMSpace": 110}
 """
     )
-    run = cluster.site("--tags=slurm", slurm_conf={**LAB, "killwait": 45})
+    run = cluster.site("--tags=slurm", slurm_conf={**SLURM_CONF, "killwait": 45})
 
     assert list(run.changes) == ["head"]
     assert "reconfigure slurmctld.service" in run.changes["head"]
@@ -41,10 +38,10 @@ gpuops_cgroup_conf={"AllowedRAMSpace": 110}
 @pytest.mark.parametrize(
     ("variables", "cause"),
     [
-        ({"slurm_conf": {**LAB, "SchedulerType": "sched/backfil"}}, "sched/backfil"),
-        ({"slurm_conf": {**LAB, "TaskPlugin": "task/cgroups"}}, "names the plugin task/cgroups"),
+        ({"slurm_conf": {**SLURM_CONF, "SchedulerType": "sched/backfil"}}, "sched/backfil"),
+        ({"slurm_conf": {**SLURM_CONF, "TaskPlugin": "task/cgroups"}}, "names the plugin task/cgroups"),
         ({"cgroup_conf": {"ConstrainGPUs": True}}, "ConstrainGPUs"),
-        ({"slurm_conf": {**LAB, "ProctrackType": "proctrack/linuxproc"}}, "changing ProctrackType loses all 1"),
+        ({"slurm_conf": {**SLURM_CONF, "ProctrackType": "proctrack/linuxproc"}}, "changing ProctrackType loses all 1"),
     ],
 )
 def test_a_harmful_configuration_never_goes_live(cluster, bystander, variables, cause):
@@ -55,7 +52,7 @@ def test_a_harmful_configuration_never_goes_live(cluster, bystander, variables, 
 
 def test_a_configuration_that_fails_only_live_is_taken_back(cluster, bystander):
     files = cluster.slurm_files()
-    run = cluster.refused("--tags=slurm", slurm_conf={**LAB, "SlurmctldPort": 22})
+    run = cluster.refused("--tags=slurm", slurm_conf={**SLURM_CONF, "SlurmctldPort": 22})
     assert "the old one is back in force" in run.said
     assert cluster.slurm_files() == files
     assert cluster.site("--tags=slurm").changes == {}

@@ -17,7 +17,7 @@ def main(arguments: list[str]) -> int:
         print("NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.")
         return NO_DRIVER
     node = description.load()
-    gpus = {index: gpu for index, gpu in enumerate(driver.visible(node))}
+    gpus = dict(enumerate(driver.visible(node)))
     if names := given.get("i") or given.get("id"):
         wanted = set(names.lower().split(","))
         gpus = {n: gpu for n, gpu in gpus.items() if wanted & {str(n), gpu["pci"], gpu["uuid"].lower()}}

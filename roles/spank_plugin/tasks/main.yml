@@ -9,7 +9,7 @@
         sources: "{{ spank_plugin_sources }}"
         slurm: "{{ item.slurm }}"
         packages: "{{ item.packages }}"
-      loop: "{{ gpuops_cluster.spank.missing }}"
+      loop: "{{ gpuops_cluster.spank.missing | default([]) }}"
       loop_control: { label: "{{ item.name }}" }
       delegate_to: "{{ item.host }}"
       register: spank_plugin_builds
@@ -19,7 +19,7 @@
         name: "{{ build.item.name }}"
         slurm: "{{ build.item.slurm }}"
         library: "{{ build.library }}"
-      loop: "{{ spank_plugin_builds.results | selectattr('library') }}"
+      loop: "{{ spank_plugin_builds.results | default([]) | selectattr('library') }}"
       loop_control: { loop_var: build, label: "{{ build.item.name }}" }
       delegate_to: "{{ gpuops_cluster.head.host }}"
 

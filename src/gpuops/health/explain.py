@@ -71,7 +71,7 @@ def _health_report(document: Mapping[str, Any]) -> list[Finding] | None:
 
 
 def _dcgmi_error(text: str) -> list[Finding] | None:
-    match = re.match(r"\s*(Error: .*(?:[Hh]ost ?[Ee]ngine|[Dd]iagnostic).*)", text)
+    match = re.match(r"\s*(Error: .*(?:[Hh]ost ?[Ee]ngine|specified host|[Dd]iagnostic).*)", text)
     return [Finding(UNKNOWN, f"dcgmi could not run: {match[1][:300]}")] if match else None
 
 

@@ -1,0 +1,168 @@
+"""Break a GPU, submit a job, and look at what happens."""
+
+import json
+
+import pytest
+
+from harness.waiting import until
+
+pytestmark = pytest.mark.usefixtures("hooks")
+
+
+def test_a_batch_job_leaves_a_sick_node_by_itself_and_the_repaired_node_comes_back(cluster, hooks, gpu01):
+    gpu01.fault("xid79", 3)
+    # Slurm picks gpu01 first. The job's own GPU is healthy.
+    job = cluster.sbatch("--gres=gpu:1", "hostname")
+    assert job.wait() == "COMPLETED"
+    assert (job.output, job["Restarts"]) == ("gpu02", "1")
+    assert cluster.node("gpu01") == "drained gpuops: GPU 3 (0000:9b:00.0) Xid 79, fell off the bus"
+    gpu01.fault("clear")
+    hooks.unpause()
+    cluster.await_idle("gpu01")
+
+
+def test_a_job_starts_on_none_of_its_nodes(cluster, head, gpu02):
+    gpu02.fault("ecc", 5)
+    gpu02.write("/etc/gpuops/prolog.d/never", "#!/bin/sh\ntouch /home/user1/started", "755")
+    batch = cluster.sbatch("-N2 --no-requeue", "touch started")
+    assert batch.wait() != "COMPLETED"
+    assert not head.exists("/home/user1/started")
+    assert cluster.node("gpu02").endswith("gpuops: GPU 5 (0000:ba:00.0) has uncorrected ECC errors (2)")
+    cluster.await_idle("gpu01")
+
+
+@pytest.mark.parametrize(
+    ("fault", "part", "reason"),
+    [
+        ("missing", 7, "GPU 7 (0000:db:00.0) is missing from the PCI bus"),
+        ("lost", 0, "GPU 0 (0000:18:00.0) fell off the bus"),
+        ("hang", 2, "GPU 2 (0000:3a:00.0) hangs in NVML: no answer within 2 s"),
+        ("ib-down", 1, "port mlx5_1:1 is DOWN (Polling)"),
+    ],
+)
+def test_the_prolog_drains_with_the_cause(cluster, hooks, head, gpu01, fault, part, reason):
+    hooks.set(deadline_seconds=2)
+    gpu01.fault(fault, part)
+    assert head.run("srun -w gpu01 true", "user1").rc != 0
+    assert cluster.node("gpu01").endswith(f" gpuops: {reason}")
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict", "words"),
+    [
+        ("remap", "fail", "could not remap a memory row"),
+        ("recovery", "fail", "needs a reset"),
+        ("nvlink", "fail", "has 16 of 18 NVLinks up"),
+        ("fabric", "fail", "is Fabric Manager running?"),
+        ("overheat", "fail", "too hot"),
+        ("ib-slow", "fail", "runs at 100 Gb/s, not 400"),
+        ("ib-flap", "fail", "went down 3 times"),
+        ("throttle", "warn", "thermally throttled"),
+        ("narrow", "warn", "x8, not x16"),
+    ],
+)
+def test_health_and_the_periodic_check_agree(cluster, hooks, gpu02, fault, verdict, words):
+    hooks.periodic(gpu02)
+    gpu02.fault(fault, 1)
+    result = gpu02.run("gpuops health --json")
+    report = json.loads(result.stdout)
+    assert (report["verdict"], result.rc) == (verdict, int(verdict == "fail"))
+    assert words in report["findings"][0]["message"]
+    hooks.periodic(gpu02)
+    assert (words in cluster.node("gpu02")) == (verdict == "fail")
+
+
+def test_an_applications_xid_is_recorded_and_a_hardware_xid_stands_until_a_reset(cluster, hooks, gpu01):
+    job = cluster.hold("-w gpu01 --gres=gpu:1")
+    gpu01.fault("xid13", 0)
+    job.release()
+    assert [finding["xid"] for finding in hooks.record(job)["findings"]] == [13]
+    cluster.await_idle("gpu01")
+
+    job = cluster.hold("-w gpu01 --gres=gpu:1")
+    gpu01.fault("xid119", 0)
+    job.release()
+    gpu01.sh(": >/dev/kmsg")
+    hooks.periodic(gpu01)
+    assert "Xid 119" in cluster.node("gpu01")
+    assert gpu01.run("gpuops health reset 1").rc == 0
+    hooks.periodic(gpu01)
+    assert "Xid 119" in cluster.node("gpu01")
+    gpu01.sh("systemctl stop nvidia-dcgm; nvidia-smi -r -i 0; systemctl start nvidia-dcgm")
+    hooks.periodic(gpu01)
+    assert cluster.node("gpu01") == "idle none"
+
+
+def test_an_administrators_drain_is_neither_overwritten_nor_lifted(cluster, hooks, head, gpu01):
+    head.sh("scontrol update NodeName=gpu01 State=DRAIN Reason='new fans'")
+    for fault in ("ecc", "clear"):
+        gpu01.fault(fault)
+        hooks.periodic(gpu01)
+        assert cluster.node("gpu01") == "drained new fans"
+
+
+def test_slurms_own_drain_is_lifted_but_not_for_ever(cluster, hooks, head, gpu01):
+    gpu01.sh("rm -f /var/lib/gpuops/drains.json")
+    hooks.set(resumes_per_day=2)
+    states = []
+    for _ in range(3):
+        head.sh("scontrol update NodeName=gpu01 State=DRAIN Reason='Kill task failed (JobId=7)'")
+        hooks.periodic(gpu01)
+        states.append(cluster.node("gpu01"))
+    assert [state[:4] for state in states] == ["idle", "idle", "drai"]
+    assert states[2].endswith("resumed too often: resume it by hand")
+
+
+def test_a_stranger_keeps_jobs_off_its_gpu_and_is_not_killed(cluster, hooks, head, gpu01):
+    gpu01.sh("systemd-run --unit=stranger --uid=user2 --setenv=CUDA_VISIBLE_DEVICES=1 cuda-app 100")
+    try:
+        until(lambda: "gpus" in gpu01.sh("journalctl -u stranger --since=-5s"))
+        assert cluster.srun("-w gpu01 --gres=gpu:1 hostname") == "gpu01"
+        cluster.await_idle("gpu01")
+        assert head.run("srun -w gpu01 --gres=gpu:2 true", "user1").rc != 0
+        cluster.end_all_jobs()
+        hooks.periodic(gpu01)
+        assert "GPU 1 (0000:2a:00.0) is in use by process" in cluster.node("gpu01")
+        assert gpu01.infra.service("stranger").is_running
+    finally:
+        gpu01.sh("systemctl stop stranger")
+    hooks.periodic(gpu01)
+    assert cluster.node("gpu01") == "idle none"
+
+
+def test_without_a_record_slurms_count_is_expected(hooks, gpu01):
+    hooks.set(gpus=None)
+    assert gpu01.run("gpuops health").rc == 0
+    gpu01.fault("missing", 2)
+    assert "the node has 7 GPUs, and Slurm expects 8" in gpu01.run("gpuops health").stdout
+
+
+def test_health_inside_a_job_judges_only_what_it_can_see(cluster):
+    report = json.loads(cluster.srun("-w gpu02 --gres=gpu:2 gpuops health --json"))
+    assert (report["verdict"], len(report["gpus"])) == ("pass", 2)
+
+
+def test_the_diagnostic_follows_a_failed_job_and_its_finding_stands(cluster, hooks, gpu01):
+    hooks.set(diag_after_failure=2)
+    gpu01.fault("diag", 0)
+    cluster.sbatch("-w gpu01 --gres=gpu:1", "true").wait()
+    cluster.await_idle("gpu01")
+    job = cluster.sbatch("-w gpu01 --gres=gpu:1", "exit 3")
+    job.wait()
+    hooks.periodic(gpu01)
+    assert "GPU 0 (0000:18:00.0) failed DCGM's memory test" in cluster.node("gpu01")
+    assert "Row remapping" in gpu01.sh(f"cat /var/log/gpuops/dcgm-diag/{job.id}.epilog.*")
+    assert gpu01.run("ls /var/log/gpuops/dcgm-diag", "user1").rc != 0
+
+
+def test_diagnostics_take_turns_and_a_hanging_dcgm_drains_nothing(cluster, hooks, gpu01):
+    hooks.set(diag_before=1, deadline_seconds=2)
+    for job in [cluster.sbatch("-w gpu01 --gres=gpu:1", "true") for _ in range(2)]:
+        assert job.wait() == "COMPLETED"
+        assert "exit status 0" in hooks.did(job, "diagnostic")
+    gpu01.fault("dcgm-hang")
+    job = cluster.sbatch("-w gpu01 --gres=gpu:1 --comment=dcgmstats", "true")
+    assert job.wait() == "COMPLETED"
+    assert "no answer within 2 s" in hooks.did(job, "diagnostic")
+    assert "--comment=dcgmstats failed on gpu01" in job.output
+    cluster.await_idle("gpu01")
