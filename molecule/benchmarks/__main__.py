@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import sys
 
-from . import health, hook_soak, idle_run
+BENCHMARKS = ("idle-run", "health", "hook-soak", "stragglers", "nccl-report")
 
-BENCHMARKS = {"idle-run": idle_run, "health": health, "hook-soak": hook_soak}
-
-parser = argparse.ArgumentParser(prog="bin/benchmark", description="Measures speed, as ratios in one run.")
-commands = parser.add_subparsers(dest="name", required=True)
-for name, module in BENCHMARKS.items():
-    commands.add_parser(name, help=module.__doc__)
-sys.exit(0 if BENCHMARKS[parser.parse_args().name].main() else 1)
+parser = argparse.ArgumentParser(prog="bin/benchmark", description="docs/benchmarks.md says what each measures.")
+parser.add_argument("name", choices=BENCHMARKS)
+module = importlib.import_module(f"{__package__}.{parser.parse_args().name.replace('-', '_')}")
+sys.exit(0 if module.main() else 1)

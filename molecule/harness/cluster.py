@@ -25,7 +25,7 @@ class Machine:
         self.infra = testinfra.get_host(f"ssh://{self.address}", **options)
 
     def run(self, script, user="root"):
-        return self.infra.run("runuser -u %s -- bash -c %s", user, f"cd; {script}")
+        return self.infra.run("timeout 100 runuser -u %s -- bash -c %s", user, f"cd; {script}")
 
     def sh(self, script, user="root", *, check=True):
         result = self.run(script, user)
@@ -109,12 +109,13 @@ class Cluster:
         return self.head.sh("cat /etc/slurm/slurm.conf /etc/slurm/gres.conf /etc/slurm/cgroup.conf")
 
     def node(self, name):
-        """Its state and reason."""
-        return self.head.sh(f"sinfo --noheader --Node --nodes={name} --format='%T %E' | head -n 1")
+        """Its state, and the reason if it is out of service. A node that was just resumed is not heard from yet."""
+        shown = self.head.sh(f"sinfo --noheader --Node --nodes={name} --format='%T %E' | head -n 1")
+        return shown.replace("*", "", 1) if shown.startswith(("drain", "down", "inval")) else shown.split()[0].strip("*")
 
     def await_idle(self, *names):
         for name in names:
-            until(lambda name=name: self.node(name) == "idle none", what=lambda name=name: self.node(name))
+            until(lambda name=name: self.node(name) == "idle", what=lambda name=name: self.node(name))
 
     def end_all_jobs(self):
         self.head.sh("squeue --all --noheader --format=%A | xargs -r scancel")

@@ -2,6 +2,8 @@
 
 import json
 
+from .waiting import until
+
 HOOK = "/opt/gpuops/current/bin/hook"
 SETTINGS = "/etc/gpuops/hooks.json"
 # Slurm starts the periodic check with no PATH. This makes it end at once, and leaves the tests' own calls alone.
@@ -49,4 +51,5 @@ class Hooks:
             node.sh(f"rm -f /run/gpuops/health.json; scontrol update NodeName={node.name} State=RESUME", check=False)
             self.periodic(node)
         self.unpause()
+        until(lambda: "*" not in self.cluster.head.sh("sinfo --noheader --format=%T"))
         self.cluster.await_idle(*(node.name for node in self.nodes))

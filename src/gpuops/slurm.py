@@ -1,4 +1,4 @@
-"""Questions to Slurm's controller about this node."""
+"""Questions to Slurm's controller about a node or a job."""
 
 from __future__ import annotations
 
@@ -37,9 +37,12 @@ def parse_node(shown: str) -> Node:
         raise Failure(f"scontrol did not describe the node: {shown[:200]}")
     # MIG instances have types such as 1g.10gb, and are no whole GPUs.
     counts = re.findall(r"(?:^|,)gpu(?::(?![^:,]*\dg\.)[^:,(]*)?:(\d+)(?=[,(]|$)", field(r"^ +Gres=(\S+)"))
+    states = frozenset(state.replace("*", "+NOT_RESPONDING").split("+"))
+    # Without accounting, some releases go on showing the reason after a node has been resumed.
+    reason = field(r"^ +Reason=(.*?) *$") if states & {"DRAIN", "DOWN", "FAIL"} else ""
     return Node(
-        states=frozenset(state.replace("*", "+NOT_RESPONDING").split("+")),
-        reason=re.sub(r" \[[^\s\]]*@[^\s\]]*\]$", "", field(r"^ +Reason=(.*?) *$")),
+        states=states,
+        reason=re.sub(r" \[[^\s\]]*@[^\s\]]*\]$", "", reason),
         gpus=sum(map(int, counts)),
         cpus=int(field(r" CPUEfctv=(\d+)") or field(r" CPUTot=(\d+)") or 0),
     )
@@ -52,3 +55,12 @@ def update_node(name: str, *settings: str) -> None:
 def jobs_on(name: str) -> set[int]:
     listing = programs.run("squeue", "--all", "--noheader", f"--nodelist={name}", "--format=%A", seconds=SECONDS)
     return {int(line) for line in listing.splitlines() if line.strip().isdecimal()}
+
+
+def job_owner(job_id: int) -> int | None:
+    """From the controller, or from accounting once the controller has forgotten the job."""
+    for command in (("squeue", "--states=all", "--format=%U"), ("sacct", "--allocations", "--format=UID")):
+        result = programs.attempt(*command, "--noheader", f"--jobs={job_id}", seconds=SECONDS)
+        if not result.status and (found := re.match(r"\s*(\d+)\s", result.output)):
+            return int(found[1])
+    return None

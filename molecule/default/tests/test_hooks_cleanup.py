@@ -45,7 +45,7 @@ def test_what_survives_the_grace_period_drains_until_it_is_gone(cluster, hooks, 
     assert cluster.node("gpu01") == f"drained gpuops: process {pid} of job {job.id} survives SIGKILL"
     gpu01.fault("clear")
     hooks.periodic(gpu01)
-    assert cluster.node("gpu01") == "idle none"
+    assert cluster.node("gpu01") == "idle"
 
 
 def test_clocks_are_reset_on_the_jobs_gpus_and_the_record_says_who_used_which(cluster, hooks, gpu02):
@@ -97,7 +97,7 @@ def test_an_epilog_may_come_alone_twice_or_never(cluster, hooks, gpu01):
     assert gpu01.infra.service("gpuops-mps-999999-0").is_running
     hooks.periodic(gpu01)
     assert gpu01.sh("pgrep -f '[m]ps-control'; ls /run/gpuops/jobs") == ""
-    assert cluster.node("gpu01") == "idle none"
+    assert cluster.node("gpu01") == "idle"
 
 
 def test_a_full_disk_drains_nothing(cluster, gpu01):

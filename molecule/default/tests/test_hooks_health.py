@@ -90,7 +90,7 @@ def test_an_applications_xid_is_recorded_and_a_hardware_xid_stands_until_a_reset
     assert "Xid 119" in cluster.node("gpu01")
     gpu01.sh("systemctl stop nvidia-dcgm; nvidia-smi -r -i 0; systemctl start nvidia-dcgm")
     hooks.periodic(gpu01)
-    assert cluster.node("gpu01") == "idle none"
+    assert cluster.node("gpu01") == "idle"
 
 
 def test_an_administrators_drain_is_neither_overwritten_nor_lifted(cluster, hooks, head, gpu01):
@@ -127,7 +127,7 @@ def test_a_stranger_keeps_jobs_off_its_gpu_and_is_not_killed(cluster, hooks, hea
     finally:
         gpu01.sh("systemctl stop stranger")
     hooks.periodic(gpu01)
-    assert cluster.node("gpu01") == "idle none"
+    assert cluster.node("gpu01") == "idle"
 
 
 def test_without_a_record_slurms_count_is_expected(hooks, gpu01):

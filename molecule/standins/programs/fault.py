@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> int:
 def _repair(node: Node) -> None:
     kernel.KMSG.write_text("")
     for gpu in node["gpus"]:
-        if gpu["faults"]:
+        if gpu["faults"] and "missing" not in gpu["faults"]:
             driver.reset(gpu)
     for part in (*node["gpus"], *node["ports"]):
         part["faults"] = []

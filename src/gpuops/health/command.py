@@ -46,13 +46,13 @@ def _check(options: argparse.Namespace) -> int:
         findings.append(Finding(INFO, "this machine has no NVIDIA GPU"))
     elif not options.json:
         print(f"{text.plural(len(gpus), 'GPU')} answered, with driver {check.answers.driver or 'none'}")
-    return _report(options, findings, driver=check.answers.driver, gpus=gpus)
+    return print_findings(options, findings, driver=check.answers.driver, gpus=gpus)
 
 
 def _explain(options: argparse.Namespace) -> int:
     from . import explain
 
-    return _report(options, explain.explain(text.read(options.file, explain.MAX_MB), options.file))
+    return print_findings(options, explain.explain(text.read(options.file, explain.MAX_MB), options.file))
 
 
 def _reset(options: argparse.Namespace) -> int:
@@ -73,7 +73,7 @@ def _reset(options: argparse.Namespace) -> int:
     return 0
 
 
-def _report(options: argparse.Namespace, found: Iterable[Finding], **more: Any) -> int:
+def print_findings(options: argparse.Namespace, found: Iterable[Finding], **more: Any) -> int:
     findings = ranked(found)
     result = verdict(findings)
     if options.json:

@@ -1,0 +1,112 @@
+"""Finds a job's dump files, and stages them under plain names in a form that DuckDB reads."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import text
+from ..errors import BadInput
+
+MAX_FILES = 100_000
+MAX_DEPTH = 16
+MAX_LINE = 1 << 20
+SNIFF_BYTES = 1 << 16
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class Dumps(NamedTuple):
+    paths: list[Path]
+    others: Counter[str]  # files that are no dumps, by kind
+
+
+def find(places: list[Path]) -> Dumps:
+    """By content, since people rename and pack these files."""
+    dumps = Dumps([], Counter())
+    for count, path in enumerate(path for place in places for path in _files(place)):
+        if count == MAX_FILES:
+            raise BadInput(f"{places[0]} holds more than {MAX_FILES:,} files; name one job's directory")
+        if kind := _objection(path):
+            dumps.others[kind] += 1
+        else:
+            dumps.paths.append(path)
+    return dumps
+
+
+def _files(place: Path, depth: int = 0) -> Iterator[Path]:
+    if not place.is_dir():
+        yield place
+        return
+    if depth > MAX_DEPTH:
+        raise BadInput(f"{place} is more than {MAX_DEPTH} directories deep")
+    for entry in sorted(place.iterdir()):
+        if entry.is_dir() and not entry.is_symlink() and os.access(entry, os.R_OK | os.X_OK):
+            yield from _files(entry, depth + 1)
+        else:
+            yield entry
+
+
+def _objection(path: Path) -> str:
+    if path.suffix == ".prom":
+        return "Prometheus files"
+    try:
+        start = next(_chunks(path), b"") if path.is_file() else b"?"
+    except OSError:
+        return "unreadable files"
+    if not start.strip():
+        return "empty files"
+    start = start.replace(b"\0", b"")
+    return "" if any(key in start for key in (b'"coll_perf"', b'"p2p_perf"', b'"dump_stats"')) else "stray files"
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    """Unpacked, as far as that is possible."""
+    with path.open("rb") as file:
+        data = file.read(SNIFF_BYTES)
+        unpacker = zlib.decompressobj(wbits=31) if data.startswith(text.GZIP) else None
+        while data:
+            if not unpacker:
+                yield data
+                data = file.read(SNIFF_BYTES)
+                continue
+            try:
+                yield unpacker.decompress(data, SNIFF_BYTES)
+            except zlib.error:
+                return
+            data = unpacker.unconsumed_tail or unpacker.unused_data or file.read(SNIFF_BYTES)
+            if unpacker.eof:  # gzip files may be joined
+                unpacker = zlib.decompressobj(wbits=31)
+
+
+def stage(paths: list[Path], directory: Path, *, repair: bool = False) -> list[str]:
+    """File N becomes N.json. DuckDB would take brackets and stars in a name for a pattern."""
+    directory.mkdir()
+    staged = []
+    for number, path in enumerate(paths):
+        with path.open("rb") as file:
+            packed = file.read(2) == text.GZIP
+        start = next(_chunks(path), b"")
+        if repair or start.startswith((codecs.BOM_UTF8, *UTF16_MARKS)) or b"\0" in start[:2]:
+            staged.append(directory / f"{number}.json")
+            _rewrite(path, staged[-1], start)
+        else:
+            staged.append(directory / f"{number}.json{'.gz' * packed}")
+            staged[-1].symlink_to(path.resolve())
+    return [str(path) for path in staged]
+
+
+def _rewrite(source: Path, target: Path, start: bytes) -> None:
+    wide = "utf-16" if start.startswith(UTF16_MARKS) else {0: "utf-16-be", 1: "utf-16-le"}.get(start[:2].find(b"\0"))
+    decoder = codecs.getincrementaldecoder(wide or "utf-8-sig")(errors="replace")
+    pending = ""
+    with target.open("w", encoding="utf-8") as file:
+        for chunk in _chunks(source):
+            complete, newline, pending = (pending + decoder.decode(chunk)).rpartition("\n")
+            file.write(complete + newline)
+            pending = pending[:MAX_LINE]
+        file.write(pending)

@@ -1,0 +1,114 @@
+"""The shared dump root: finds a job's directories in it, and keeps it from filling up."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .. import child, files, paths, programs, slurm
+from ..errors import BadInput, Failure
+
+# The SPANK plugin makes JOB, or JOB.XXXXXX if another user has taken that name.
+_JOB_DIRECTORY = re.compile(r"(\d+)(?:\.\w{6})?")
+FULL_MARK = ".full"
+PRUNE_TO, FULL_AT = 0.8, 0.9
+SECONDS_PER_DIRECTORY = 600
+
+
+class Directory(NamedTuple):
+    modified: float
+    size: int
+    job: int
+    path: Path
+
+
+def settings() -> dict[str, Any]:
+    return files.load(paths.CONFIGURATION / "nccl.json")
+
+
+def directories_of(job_id: int, owner: int | None = None) -> list[Path]:
+    """Anyone can make a directory of that name, so only those of the job's owner count."""
+    if not (root := settings().get("dump_root")):
+        raise BadInput(f"there is no directory {job_id}, and NCCL Inspector is not set up on this host; name a directory")
+    found = [path for path in (Path(root, str(job_id)), *Path(root).glob(f"{job_id}.??????")) if path.is_dir()]
+    found = [path for path in found if not path.is_symlink()]
+    if owner is None and found:
+        owner = os.geteuid() or slurm.job_owner(job_id)
+    if owner is None and len({path.stat().st_uid for path in found}) > 1:
+        raise BadInput(f"several users have a directory for job {job_id}; name one of {', '.join(map(str, found))}")
+    owned = [path for path in found if owner in (None, path.stat().st_uid)]
+    if found and not owned and os.geteuid():
+        raise BadInput(f"the dumps of job {job_id} are another user's")
+    if not owned:
+        raise BadInput(
+            f"job {job_id} has no NCCL Inspector records in {root}; likely causes: it ran without --nccl-inspector, "
+            "has not started, set its own NCCL_INSPECTOR_DUMP_DIR, or its dumps were pruned"
+        )
+    return owned
+
+
+def prune(root: Path, days: int, limit_bytes: int) -> list[str]:
+    """Returns what it did. A job that Slurm still knows keeps its dumps, and without Slurm's answer all do."""
+    candidates = [(int(match[1]), path) for path in root.iterdir() if (match := _JOB_DIRECTORY.fullmatch(path.name))]
+    # Asked after the listing, so that a job that starts in between is not taken for an ended one.
+    active = {int(job) for job in programs.run("squeue", "--all", "-h", "-o", "%A", seconds=60).split() if job.isdecimal()}
+    done, found = [], []
+    for job, path in candidates:
+        try:
+            modified, size = _as_owner(path, _measure)
+            found.append(Directory(modified, size, job, path))
+        except (Failure, OSError) as error:
+            done.append(f"could not measure {path}: {error}")
+    total = sum(directory.size for directory in found)
+    for directory in sorted(found):
+        due = directory.modified < time.time() - days * files.DAY or total > PRUNE_TO * limit_bytes
+        if due and directory.job not in active:
+            try:
+                _as_owner(directory.path, _remove)
+                total -= directory.size
+                done.append(f"removed {directory.path}")
+            except (Failure, OSError) as error:
+                done.append(f"could not remove {directory.path}: {error}")
+    _as_owner(root, _mark_full if total > FULL_AT * limit_bytes else _unmark)
+    return [*done, f"{root} holds {total >> 20} of {limit_bytes >> 20} MB"]
+
+
+def _as_owner(path: Path, action: Any) -> Any:
+    """Root may be squashed on a shared file system, and must not follow what a user has put there."""
+    status = path.lstat()
+
+    def act() -> Any:
+        os.setgroups([])
+        os.setgid(status.st_gid)
+        os.setuid(status.st_uid)
+        return action(path)
+
+    return child.call(act, SECONDS_PER_DIRECTORY)
+
+
+def _measure(path: Path) -> tuple[float, int]:
+    walk = () if path.is_symlink() else os.walk(path)
+    statuses = [path.lstat(), *(os.lstat(os.path.join(parent, name)) for parent, _, names in walk for name in names)]
+    # Blocks, so that a sparse file cannot push out other users' dumps.
+    return min(max(status.st_mtime for status in statuses), time.time()), sum(s.st_blocks * 512 for s in statuses)
+
+
+def _remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink()
+    else:
+        shutil.rmtree(path)
+
+
+def _mark_full(root: Path) -> None:
+    _unmark(root)
+    files.replace(root / FULL_MARK, "New jobs run unprofiled until the dumps take less room.\n")
+
+
+def _unmark(root: Path) -> None:
+    if os.path.lexists(root / FULL_MARK):
+        _remove(root / FULL_MARK)
