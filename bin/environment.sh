@@ -25,7 +25,7 @@ need_packages() {
 
 need_python_tools() {
   cmp -s "$root/requirements-dev.txt" "$root/.venv/installed.txt" && return
-  need_packages python3-venv git
+  need_packages python3-venv git gcc libc6-dev
   say "Installing Ansible, molecule and the test tools into .venv"
   python3 -m venv "$root/.venv"
   "$root/.venv/bin/pip" install --quiet --requirement "$root/requirements-dev.txt" >&2
@@ -43,7 +43,7 @@ use_checkout() {
     ln -s ../../../.. "$root/.cache/collections/ansible_collections/gpuops/slurm"
   export ANSIBLE_COLLECTIONS_PATH="$root/.cache/collections"
   export ANSIBLE_CONFIG="${ANSIBLE_CONFIG:-$root/inventories/lab/ansible.cfg}"
-  export ANSIBLE_PRIVATE_KEY_FILE="$root/.lab/id_ed25519"
+  export ANSIBLE_PRIVATE_KEY_FILE="$root/.lab/id_ed25519" LAB_BUILT="$root/.lab/built"
   export MOLECULE_GLOB="$root/molecule/*/molecule.yml"
   export ANSIBLE_CALLBACK_RESULT_FORMAT=yaml MOLECULE_COMMAND_BORDERS=false MOLECULE_REPORT=false
   [ -t 1 ] || export NO_COLOR=1

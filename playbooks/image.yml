@@ -10,5 +10,7 @@
   become: true
   roles:
     - gpuops.slurm.image
-    - gpuops.slurm.runtime
-    - gpuops.slurm.spank_plugin
+    - { role: gpuops.slurm.runtime, when: gpuops.wanted.runtime }
+    - { role: gpuops.slurm.spank_plugin, when: gpuops.wanted.spank_plugin }
+    - { role: gpuops.slurm.nccl_inspector, when: gpuops.wanted.nccl_inspector }
+    - { role: gpuops.slurm.nccl_inspector_preconf, when: gpuops.wanted.nccl_inspector_preconf }

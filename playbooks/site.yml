@@ -11,22 +11,38 @@
     - { role: gpuops.slurm.munge, tags: munge }
     # What Slurm's files name goes in before they do, and comes out after.
     - role: gpuops.slurm.runtime
-      when: "'runtime' not in gpuops_cluster.removed_after_slurm"
-      tags: [runtime, job_hooks]
+      when: gpuops.wanted.runtime
+      tags: [runtime, job_hooks, nccl_inspector]
     - role: gpuops.slurm.spank_plugin
-      when: "'spank_plugin' not in gpuops_cluster.removed_after_slurm"
-      tags: [spank_plugin, job_hooks]
+      when: gpuops.wanted.spank_plugin
+      tags: [spank_plugin, job_hooks, nccl_inspector]
     - role: gpuops.slurm.job_hooks
-      when: "'job_hooks' not in gpuops_cluster.removed_after_slurm"
+      when: gpuops.wanted.job_hooks
       tags: job_hooks
-    - { role: gpuops.slurm.slurm_controller, tags: [slurm, job_hooks] }
+    - role: gpuops.slurm.nccl_inspector
+      when: gpuops.wanted.nccl_inspector
+      tags: nccl_inspector
+    - role: gpuops.slurm.nccl_inspector_preconf
+      when: gpuops.wanted.nccl_inspector_preconf
+      tags: nccl_inspector
+    - { role: gpuops.slurm.slurm_controller, tags: [slurm, job_hooks, nccl_inspector] }
   tasks:
+    - name: Say where NCCL Inspector can be had
+      ansible.builtin.debug:
+        msg: >-
+          NCCL Inspector is not installed, because gpuops_nccl_inspector_libraries is empty. Nebius publishes it as the
+          package libnccl-profiler-inspector (github.com/nebius/slurm-deb-packages); NVIDIA's instructions for building
+          it are in plugins/profiler/inspector of github.com/NVIDIA/nccl. See docs/nccl-inspector.md.
+      when: gpuops.settings.nccl_inspector_state == 'present' and not gpuops.wanted.nccl_inspector
+      run_once: true # noqa: run-once[task]
+      tags: nccl_inspector
+
     - name: Remove what Slurm's files no longer name
       ansible.builtin.include_role:
         name: gpuops.slurm.{{ item }}
         apply: { tags: always }
       loop: "{{ gpuops_cluster.removed_after_slurm }}"
-      when: slurm_controller_result is defined
+      when: slurm_controller_result is defined and item in gpuops.facts.components
       tags: always
 
 - name: Set up compute nodes

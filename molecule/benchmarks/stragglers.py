@@ -19,7 +19,9 @@ def outcome(seed: int, faulty: bool) -> tuple[int, int, int]:
     """How many ranks were planted, found, and named wrongly."""
     job = training.drawn(seed, faulty=faulty)
     with tempfile.TemporaryDirectory() as scratch:
-        named = {(entry["host"], entry["pid"]) for entry in report.build([job.write(Path(scratch), seed)])["stragglers"]}
+        named = {
+            (entry["host"], entry["pid"]) for entry in report.build([job.write(Path(scratch), seed)])["stragglers"]
+        }
     if named != job.culprits:
         print(f"seed {seed}: missed {sorted(job.culprits - named)}, wrongly named {len(named - job.culprits)}")
     return len(job.culprits), len(named & job.culprits), len(named - job.culprits)

@@ -103,7 +103,9 @@ class _Run:
         self.lines: dict[Place, list[str]] = {place: [] for place in job.places}
         self.numbers: Counter[object] = Counter()
         self.communicators: dict[tuple[Group, bool], tuple[int, set[str]]] = {}
-        self.tensor, self.pipelines, self.data, (self.world,) = (job.groups(*axes) for axes in ([2], [1], [0], [0, 1, 2]))
+        self.tensor, self.pipelines, self.data, (self.world,) = (
+            job.groups(*axes) for axes in ([2], [1], [0], [0, 1, 2])
+        )
 
     def step(self, number: int) -> None:
         job = self.job
@@ -115,7 +117,9 @@ class _Run:
                 fault = faults.get(place)
                 extra = fault.share * (1 / job.layers if fault.spread else layer == 0) if fault else 0
                 extra += self.chance.expovariate(10) if layer == 0 and self.chance.random() < job.pauses else 0
-                self.clock[place] += stretch * self.speed[place] * self.chance.gauss(1, job.jitter) + extra * job.step_us
+                self.clock[place] += (
+                    stretch * self.speed[place] * self.chance.gauss(1, job.jitter) + extra * job.step_us
+                )
             for group in groups:
                 self._collective(group, "AllReduce", 1 << 25, stretch / 10)
             if layer == job.layers - 1 and stage < job.stages - 1:

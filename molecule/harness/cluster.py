@@ -25,7 +25,9 @@ class Machine:
         self.infra = testinfra.get_host(f"ssh://{self.address}", **options)
 
     def run(self, script, user="root"):
-        return self.infra.run("timeout 100 runuser -u %s -- bash -c %s", user, f"cd; {script}")
+        result = self.infra.run("timeout 100 runuser -u %s -- bash -c %s", user, f"cd; {script}")
+        assert result.rc != 124, f"{self.name}: timed out: {script}"
+        return result
 
     def sh(self, script, user="root", *, check=True):
         result = self.run(script, user)
@@ -111,7 +113,9 @@ class Cluster:
     def node(self, name):
         """Its state, and the reason if it is out of service. A node that was just resumed is not heard from yet."""
         shown = self.head.sh(f"sinfo --noheader --Node --nodes={name} --format='%T %E' | head -n 1")
-        return shown.replace("*", "", 1) if shown.startswith(("drain", "down", "inval")) else shown.split()[0].strip("*")
+        return (
+            shown.replace("*", "", 1) if shown.startswith(("drain", "down", "inval")) else shown.split()[0].strip("*")
+        )
 
     def await_idle(self, *names):
         for name in names:

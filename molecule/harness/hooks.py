@@ -18,7 +18,9 @@ class Hooks:
 
     def pause(self):
         for node in self.nodes:
-            node.sh(f'sed -e "1a {PAUSE}" {HOOK} >{HOOK}.new; chmod 755 {HOOK}.new; ln {HOOK} {HOOK}.real; mv {HOOK}.new {HOOK}')
+            node.sh(
+                f'ln {HOOK} {HOOK}.real; sed -i "1a {PAUSE}" {HOOK}'
+            )
 
     def unpause(self):
         for node in self.nodes:

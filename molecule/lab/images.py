@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from . import machines
-from .layout import CHECKOUT, INSTALLED_IMAGE, NAME, SUBNET, bare_image
+from .layout import CHECKOUT, INSTALLED_IMAGE, INVENTORY, NAME, SUBNET, bare_image
 from .podman import checked, exists, podman
 
 BARE_PACKAGES = "systemd,systemd-sysv,dbus,libpam-systemd,python3,openssh-server,sudo,procps,iproute2"
@@ -64,5 +64,6 @@ def run_image_playbook(builder: machines.Machine) -> None:
         inventory = Path(scratch, "hosts.ini")
         line = f"{builder.name} ansible_host={builder.address} ansible_user=admin"
         inventory.write_text("".join(f"[slurm_{kind}]\n{line}\n" for kind in ("head", "compute", "login")))
+        Path(scratch, "group_vars").symlink_to(INVENTORY.with_name("group_vars"))
         playbook = str(CHECKOUT / "playbooks/image.yml")
         checked("ansible-playbook", f"--inventory={inventory}", playbook)

@@ -18,11 +18,12 @@ WantedBy=multi-user.target
 
 
 def install(node: Node) -> None:
-    links = {Path("/usr/local/bin/cuda-app"): RUN}
+    links = {Path("/usr/local/bin", name): RUN for name in ("cuda-app", "nccl-app")}
     if node["gpus"]:
         programs = ("nvidia-smi", "nvidia-cuda-mps-control", "dcgmi", "nv-hostengine")
         links.update({Path("/usr/bin", name): RUN for name in programs})
-        links[Path("/usr/lib/libnvidia-ml.so.1")] = BUILT / "libnvidia-ml.so.1"
+        libraries = ("libnvidia-ml.so.1", "libcudart.so.13", "libnccl.so.2")
+        links.update({Path("/usr/lib", name): BUILT / name for name in libraries})
         Path("/usr/lib/systemd/system/nvidia-dcgm.service").write_text(DCGM_UNIT)
         subprocess.run(["systemctl", "--quiet", "enable", "nvidia-dcgm.service"], check=True)
     for link, target in links.items():

@@ -29,7 +29,7 @@ class ActionModule(Action):
         arguments = {"state": given.get("state", "present"), "release": release, "launchers": launchers}
 
         result = self.run_module("gpuops.slurm.runtime", arguments)
-        if not result.get("needs_archives"):
+        if not result.get("needs_files"):
             return result
         with tempfile.TemporaryDirectory() as scratch:
             with zipfile.ZipFile(Path(scratch, "gpuops.zip"), "w", zipfile.ZIP_DEFLATED) as archive:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..plugin_utils import _compatibility, _settings, _survey
+from ..module_utils._slurm import release as releases
+from ..plugin_utils import _compatibility, _declarations, _settings, _survey
 from ..plugin_utils._action import Action
 
 
@@ -18,4 +19,6 @@ class ActionModule(Action):
         survey = _survey.survey(settings, self.run_module)
         if self._task.args.get("image"):
             _compatibility.check_host(survey, running=False)
+            release = releases.of(survey["slurm"]["version"])
+            survey["plugstack_conf"] = _declarations.plugstack_lines(_declarations.load(), settings, release)
         return survey

@@ -66,6 +66,34 @@ options:
         type: str
 """
 
+    SOURCES = r"""
+options:
+  sources:
+    description: Vendor software, each from a file, a URL or a repository. It is fetched only if it is not there yet.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      file:
+        description: A file on the controller.
+        type: str
+      url:
+        description: An address from which the host downloads it. Needs O(sources[].sha256).
+        type: str
+      sha256:
+        description: Its checksum.
+        type: str
+      package:
+        description: A package that apt knows. Needs O(sources[].version).
+        type: str
+      version:
+        description: The package's whole version.
+        type: str
+      sent:
+        description: Set by the action plugin; where it has put the file.
+        type: str
+"""
+
     SLURM = r"""
 options:
   slurm:

@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable
+from pathlib import Path
 
 from ._commands import attempt, complaint, wait_for
 from ._errors import Failure
@@ -57,9 +58,33 @@ def install(specifications: list[str]) -> None:
         raise Failure(f"cannot install {', '.join(specifications)}: {problem}{lists}")
 
 
+def download(name: str, version: str, directory: Path) -> Path:
+    """The package's file, which apt has checked against its repository's signature."""
+    command = ("apt-get", "-oAPT::Sandbox::User=root", "download", f"{name}={version}")
+    if attempt(*command, timeout=INSTALL_SECONDS, cwd=directory).returncode:
+        refresh = _when_unlocked("apt-get", "update", "--error-on=any")
+        if (result := attempt(*command, timeout=INSTALL_SECONDS, cwd=directory)).returncode:
+            raise Failure(f"cannot download {name}={version}: {complaint(result)}\n{refresh}".strip())
+    return next(directory.glob("*.deb"))
+
+
+def held() -> set[str]:
+    rows = attempt("dpkg-query", "--show", "--showformat=${db:Status-Want} ${Package}\n").stdout.splitlines()
+    return {row.removeprefix("hold ") for row in rows if row.startswith("hold ")}
+
+
+def mark(verb: str, names: Iterable[str]) -> None:
+    """hold or unhold."""
+    if problem := _when_unlocked("apt-mark", verb, *names):
+        raise Failure(f"apt-mark {verb} failed: {problem}")
+
+
 def _try_install(specifications: list[str]) -> str:
     keep = [f"-oDpkg::Options::={option}" for option in KEEP_CONFIGURATION]
-    return _when_unlocked("apt-get", "install", "-qq", "--no-install-recommends", "--no-remove", *keep, *specifications)
+    # A version that is asked for by name goes in whatever is there now.
+    pinned = ["--allow-downgrades", "--allow-change-held-packages"] * all("=" in item for item in specifications)
+    options = ("-qq", "--no-install-recommends", "--no-remove", *pinned, *keep)
+    return _when_unlocked("apt-get", "install", *options, *specifications)
 
 
 def _when_unlocked(*command: str) -> str:

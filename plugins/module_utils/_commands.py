@@ -6,6 +6,7 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from ._errors import Failure
 
@@ -21,7 +22,7 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
 
 
 def attempt(
-    *command: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None
+    *command: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None, cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Run a program. One that is missing or too slow gets the exit status that a shell would give it."""
     try:
@@ -33,6 +34,7 @@ def attempt(
             errors="replace",
             timeout=timeout,
             env=environment(env),
+            cwd=cwd,
             check=False,
         )
     except FileNotFoundError:

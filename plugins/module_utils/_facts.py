@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from . import _apt, _files, _hardware, _job_hooks, _platform, _records, _spank, _systemd
+
+# What shows that a component, or a part of it, is on a host. One that is not wanted and not there costs no call.
+TRACES = {
+    "runtime": ("/opt/gpuops",),
+    "spank_plugin": (str(_spank.PLUGIN),),
+    "job_hooks": ("/etc/gpuops/hooks.json",),
+    "nccl_inspector": ("/etc/gpuops/nccl.json", "/usr/local/lib/gpuops/nccl-inspector"),
+    "nccl_inspector_preconf": ("/usr/local/lib/gpuops/nccl-inspector",),
+}
 
 
 def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -19,6 +29,7 @@ def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
             "slurm_candidate": next(filter(None, candidates), None),
             "slurmd_active": _systemd.state("slurmd.service").active,
             "missing_programs": _files.missing_programs(parameters["programs"]),
+            "components": [name for name, traces in TRACES.items() if any(map(os.path.lexists, traces))],
             "jobs_with_changes": _job_hooks.jobs_with_changes(),
         }
     }

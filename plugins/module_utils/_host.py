@@ -47,6 +47,32 @@ class Host:
         if not self.check_mode:
             _apt.install([f"{name}={version}*" if version else name for name in missing])
 
+    def held_packages(self, versions: Mapping[str, str]) -> None:
+        """Have each at a version that starts so, and held there."""
+        present = _apt.installed_versions(versions)
+        wrong = [f"{name}={start}*" for name, start in versions.items() if not present.get(name, "").startswith(start)]
+        if wrong:
+            self._diff("packages", "", "".join(f"{item}\n" for item in wrong))
+            self.changes += [f"install {item.rstrip('*')}" for item in wrong]
+            if not self.check_mode:
+                _apt.install(wrong)
+        self.hold(versions)
+
+    def hold(self, names: Iterable[str]) -> None:
+        """Keep upgrades away from these. Ours are noted, so that releasing leaves the site's own holds alone."""
+        free = sorted(set(names) - _apt.held())
+        if free and self.intend(f"hold {', '.join(free)}"):
+            for name in free:
+                _files.replace(self.state_directory / "holds" / name, b"")
+            _apt.mark("hold", free)
+
+    def release_packages(self, names: Iterable[str]) -> None:
+        ours = [name for name in names if (self.state_directory / "holds" / name).exists()]
+        if ours and self.intend(f"release {', '.join(ours)}"):
+            _apt.mark("unhold", ours)
+            for name in ours:
+                (self.state_directory / "holds" / name).unlink()
+
     def directory(self, path: Path, *, mode: int = 0o755, owner: str | None = None) -> None:
         if path.is_dir() and _has_permissions(path, mode, owner):
             return

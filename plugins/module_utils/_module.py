@@ -9,7 +9,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ._errors import Failure
+from ._errors import Failure, NotSent
 from ._host import Host
 
 Parameters = Mapping[str, Any]
@@ -28,6 +28,14 @@ FILES = {
             "content": {"type": "str"},
             "restarts": {"type": "str"},
         },
+    }
+}
+SOURCES = {
+    "sources": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {name: {"type": "str"} for name in ("file", "url", "sha256", "package", "version", "sent")},
     }
 }
 SLURM = {
@@ -61,6 +69,8 @@ def converge(module: AnsibleModule, logic: Callable[[Host, Parameters], Mapping[
             # A module goes on when ansible-playbook is killed; the next run waits here for it.
             fcntl.flock(os.open(LOCK, os.O_RDWR | os.O_CREAT, 0o600), fcntl.LOCK_EX)
         result = logic(host, module.params) or {}
+    except NotSent:
+        result = {"needs_files": True}
     except (Failure, OSError) as failure:
         module.fail_json(msg=str(failure), **report())
     module.exit_json(**report(), **result)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import compileall
 import contextlib
 import fcntl
-import hashlib
 import json
 import os
 import shutil
@@ -17,30 +16,30 @@ from typing import Any
 
 from . import _files
 from ._commands import run
-from ._errors import Failure
+from ._errors import Failure, NotSent
 from ._host import Host
+from ._sources import sha256
 
 HOME = Path("/opt/gpuops")
 COMMAND = Path("/usr/local/bin/gpuops")
 MANIFEST = "manifest.json"
 
 
-def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, bool]:
+def converge(host: Host, parameters: Mapping[str, Any]) -> None:
     current = HOME / "current"
     if parameters["state"] == "absent":
         host.symlink(COMMAND, None)
         host.remove_tree(HOME)
-        return {}
+        return
     if not _intact(current, parameters["release"]):
         if not parameters["archives"] and not host.check_mode:
-            return {"needs_archives": True}
+            raise NotSent
         if host.intend(f"install gpuops {parameters['release']}"):
             previous = current.resolve()
             release = _unpack(parameters)
             _files.point(current, release)
             _remove_unused(keep={previous, release.resolve()})
     host.symlink(COMMAND, current / "bin/gpuops")
-    return {}
 
 
 def _fingerprint(path: Path) -> list[int] | None:
@@ -68,7 +67,7 @@ def _unpack(parameters: Mapping[str, Any]) -> Path:
     try:
         directory.chmod(0o755)
         for archive in parameters["archives"]:
-            if hashlib.sha256(Path(archive["path"]).read_bytes()).hexdigest() != archive["sha256"]:
+            if sha256(Path(archive["path"])) != archive["sha256"]:
                 raise Failure(f"{Path(archive['path']).name} was damaged on its way here")
             with zipfile.ZipFile(archive["path"]) as contents:
                 contents.extractall(directory / "lib")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import Failure
+from ..module_utils._sources import sha256
 from ._survey import require
 
 
@@ -44,6 +44,27 @@ class Action(ActionBase):
     def send(self, path: Path) -> dict[str, str]:
         """Copy a file from the controller to where the next module can read it."""
         directory = self._connection._shell.tmpdir or self._make_tmp_path()
-        remote = f"{directory}/{path.name}"
+        digest = sha256(path)
+        remote = f"{directory}/{digest[:12]}-{path.name}"
         self._transfer_file(str(path), remote)  # type: ignore[no-untyped-call]
-        return {"path": remote, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+        return {"path": remote, "sha256": digest}
+
+
+class SendsSources(Action):
+    """For a module with the option `sources`. Files go to a host only when it asks for them."""
+
+    module = ""
+
+    def act(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        sources = [dict(source) for source in self._task.args.get("sources", [])]
+        files = [(source, Path(source["file"])) for source in sources if source.get("file")]
+        for source, path in files:
+            source["sha256"] = source.get("sha256") or sha256(path)
+        first = self.run_module(self.module, {**self._task.args, "sources": sources})
+        if not first.get("needs_files"):
+            return first
+        for source, path in files:
+            source["sent"] = self.send(path)["path"]
+        second = self.run_module(self.module, {**self._task.args, "sources": sources})
+        both = {key: [*first.get(key, []), *second.get(key, [])] for key in ("changes", "diff")}
+        return {**second, **both, "changed": bool(both["changes"])}

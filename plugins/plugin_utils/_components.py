@@ -1,27 +1,59 @@
-"""What the components need of one another."""
+"""Which components are wanted, and what they need of one another."""
 
 from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
 
 from ..module_utils._errors import Failure
 from ._settings import Settings
 
-NEEDS = {"job_hooks": ("runtime",)}
-SPANK_USERS = ("job_hooks",)
+NEEDS = {"job_hooks": ("runtime",), "nccl_inspector": ("runtime",)}
+# Those that Slurm's files name, in the order of their removal.
+NAMED_BY_SLURM = ("job_hooks", "nccl_inspector_preconf", "nccl_inspector", "spank_plugin", "runtime")
+SOURCE_LISTS = ("nccl_inspector_libraries",)
 
 
-def _present(settings: Settings, component: str) -> bool:
-    if component == "spank_plugin":
-        return any(_present(settings, user) for user in SPANK_USERS)
-    return bool(settings[f"{component}_state"] == "present")
+def wanted(settings: Settings) -> dict[str, bool]:
+    found = {
+        name.removesuffix("_state"): value == "present" for name, value in settings.items() if name.endswith("_state")
+    }
+    found["nccl_inspector"] &= bool(settings["nccl_inspector_libraries"])
+    found["nccl_inspector_preconf"] &= found["nccl_inspector"]
+    found["spank_plugin"] = found["job_hooks"] or found["nccl_inspector_preconf"]
+    return found
 
 
 def check(settings: Settings) -> None:
+    present = wanted(settings)
     for component, needs in NEEDS.items():
         for need in needs:
-            if _present(settings, component) and not _present(settings, need):
+            if present[component] and not present[need]:
                 raise Failure(f"{component} needs {need}; set gpuops_{component}_state to absent too, or keep {need}")
+    for name in SOURCE_LISTS:
+        for source in settings[name]:
+            _check_source(source, f"gpuops_{name}")
+    for name in ("nccl_dump_root", "nccl_dump_dir"):
+        if re.search(r"[\s#\\]", settings[name] or ""):
+            raise Failure(f"gpuops_{name} may hold no space, # or backslash, which plugstack.conf cannot express")
+    if len(Path(settings["nccl_dump_root"]).parts) < 3:
+        raise Failure(
+            "gpuops_nccl_dump_root becomes writable by all and is pruned, so it must be a directory of its own"
+        )
+
+
+def _check_source(source: dict[str, Any], variable: str) -> None:
+    if sum(bool(source[kind]) for kind in ("file", "url", "package")) != 1:
+        raise Failure(f"each item of {variable} needs exactly one of file, url and package")
+    if bool(source["package"]) != bool(source["version"]) or (source["package"] and source["sha256"]):
+        raise Failure(f"in {variable}, a package needs its version, and takes no sha256")
+    if (source["url"] or source["sha256"]) and not re.fullmatch("[0-9a-fA-F]{64}", source["sha256"] or ""):
+        raise Failure(f"in {variable}, a url needs its sha256, of 64 hexadecimal digits")
+    if source["file"] and not Path(source["file"]).is_file():
+        raise Failure(f"{variable} names {source['file']}, which is no file on the controller")
 
 
 def removed_after_slurm(settings: Settings) -> list[str]:
-    """The absent ones among those that Slurm's files name, in the order of their removal."""
-    return [name for name in ("job_hooks", "spank_plugin", "runtime") if not _present(settings, name)]
+    present = wanted(settings)
+    return [name for name in NAMED_BY_SLURM if not present[name]]

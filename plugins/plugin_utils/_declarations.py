@@ -2,7 +2,7 @@
 
 A declaration is an item of the file's one list:
 
-    when:     {setting: value}, all of which must hold (optional)
+    when:     the component that must be wanted (optional)
     since:    a release that every host must have reached (optional)
     file:     slurm.conf, cgroup.conf or plugstack.conf
     defaults: settings that the site may replace or remove
@@ -25,6 +25,7 @@ from typing import Any
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release as releases
 from ..module_utils._slurm.release import Release
+from . import _components
 from ._paths import ROLES, load_yaml
 from ._settings import Settings
 from ._slurm_values import Values, as_text
@@ -64,7 +65,7 @@ def plugstack_lines(declarations: Iterable[Declaration], settings: Settings, old
 
 def _applies(declaration: Declaration, settings: Settings, oldest: Release) -> bool:
     new_enough = "since" not in declaration or oldest >= releases.of(declaration["since"])
-    return new_enough and all(settings[name] == value for name, value in declaration.get("when", {}).items())
+    return new_enough and ("when" not in declaration or _components.wanted(settings)[declaration["when"]])
 
 
 def _add(values: Values, declaration: Declaration, kind: str, settings: Settings, rival: str) -> None:

@@ -23,6 +23,8 @@ RANGES = {
     "hooks_script_seconds": (1, 86400),
     "hooks_diag_seconds": (1, 86400),
     "hooks_interval": (1, 65533),
+    "nccl_dump_interval_us": (1000, 3_600_000_000),
+    "nccl_ring_size": (1, 1 << 20),
     "hooks_requeue_delay": (5, 3600),
 }
 
@@ -126,6 +128,9 @@ def _check_slurm_source(settings: Settings) -> None:
 
 
 def _check_cluster_wide(inventory: Inventory, problems: Problems) -> None:
+    without = [host for host, settings in inventory.settings.items() if not settings["nccl_inspector_libraries"]]
+    if 0 < len(without) < len(inventory.settings):
+        problems.add("gpuops_nccl_inspector_libraries is empty here, but not on other hosts; give it to all", *without)
     for name in _settings.cluster_wide():
         differing = [host for host, settings in inventory.settings.items() if settings[name] != inventory.shared[name]]
         if differing:

@@ -11,7 +11,7 @@ from ..module_utils._records import Record
 from ..module_utils._slurm import impact
 from ..module_utils._slurm import release as releases
 from . import _compatibility, _components, _job_hooks, _names, _nodes, _slurm_files
-from ._inventory import COMPUTE, Inventory
+from ._inventory import COMPUTE, LOGIN, Inventory
 from ._problems import Problems
 from ._slurm_values import Values
 from ._survey import Survey
@@ -54,6 +54,7 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
             host: _job_hooks.node_settings(inventory.settings[host], node_names[host], records[host], files.cpus[host])
             for host in surveys.keys() & compute
         },
+        "first_login_host": next(iter(inventory.groups.get(LOGIN, [])), inventory.head),
         "removed_after_slurm": _components.removed_after_slurm(inventory.shared),
         "files": {
             "slurm_conf": files.slurm_conf.pairs(),

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release as releases
-from . import _spank
+from . import _components, _spank
 from ._paths import ROLES, load_yaml
 from ._settings import Settings
 
@@ -37,7 +37,7 @@ def survey(settings: Settings, run_module: RunModule) -> Survey:
             "programs": [path for path in programs if isinstance(path, str) and path.startswith("/")],
         },
     )["node"]
-    result = {"settings": settings, "facts": facts, "os": None, "slurm": None}
+    result = {"settings": settings, "facts": facts, "os": None, "slurm": None, "wanted": _components.wanted(settings)}
     for family in known:
         if facts["os"] in family["releases"]:
             slurm = _slurm(settings, facts, family)

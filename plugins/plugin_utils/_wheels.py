@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fcntl
-import hashlib
 import importlib.util
 import os
 import subprocess
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ..module_utils._commands import last_lines
 from ..module_utils._errors import Failure
+from ..module_utils._sources import sha256
 from ._paths import ROLES
 
 PINS = ROLES / "runtime/files/wheels.sha256"
@@ -31,7 +31,9 @@ class Wheel(NamedTuple):
     def suits(self, python: str, architecture: str) -> bool:
         if self.part("platform") == "any":
             return True
-        return self.part("abi") == f"cp{python.replace('.', '')}" and self.part("platform").endswith(architecture)
+        built_for, running = int(self.part("python").removeprefix("cp")), int(python.replace(".", ""))
+        fits = built_for == running or (self.part("abi") == "abi3" and built_for < running)
+        return fits and self.part("platform").endswith(architecture)
 
 
 def select(names: Iterable[str], facts: Mapping[str, Any]) -> list[Wheel]:
@@ -64,13 +66,13 @@ def obtain(wheel: Wheel, directory: str | None) -> Path:
 
 
 def _is(wheel: Wheel, path: Path) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == wheel.sha256
+    return path.is_file() and sha256(path) == wheel.sha256
 
 
 def _fetch(wheel: Wheel, cache: Path) -> None:
     # A controller installed with pipx has no pip of its own.
     pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else ["pip3"]
-    python = wheel.part("abi").removeprefix("cp") if wheel.part("abi") != "none" else "313"
+    python = wheel.part("python").removeprefix("cp") if wheel.part("abi") != "none" else "313"
     target = [f"--python-version={python}", *(f"--platform={name}" for name in wheel.part("platform").split("."))]
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         pin = Path(scratch, "pin.txt")

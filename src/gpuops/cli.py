@@ -51,6 +51,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (Failure, OSError) as failure:
         print(f"gpuops: {printable(str(failure))}", file=sys.stderr)
         return failure.status if isinstance(failure, Failure) else BadInput.status
+    except ModuleNotFoundError as missing:
+        print(f"gpuops: this command needs {missing.name}, which only login nodes have; run it there", file=sys.stderr)
+        return BadInput.status
     except KeyboardInterrupt:
         return 130
     return status

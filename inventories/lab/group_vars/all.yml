@@ -11,3 +11,7 @@ gpuops_hooks_interval: 15
 gpuops_hooks_deadline_seconds: 10
 # Faults come often here.
 gpuops_hooks_resumes_per_day: 1000
+
+gpuops_nccl_inspector_libraries:
+  - file: "{{ lookup('ansible.builtin.env', 'LAB_BUILT') }}/libstandin-inspector-cuda13.so"
+  - file: "{{ lookup('ansible.builtin.env', 'LAB_BUILT') }}/libstandin-inspector-cuda12.so"

@@ -2,6 +2,8 @@
 all:
   vars:
     ansible_user: admin
+    gpuops_nccl_inspector_libraries:
+      - file: "{{ lookup('ansible.builtin.env', 'LAB_BUILT') }}/libstandin-inspector-cuda13.so"
     lab_bare: bookworm
   children:
     slurm_head:

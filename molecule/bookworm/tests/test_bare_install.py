@@ -1,6 +1,8 @@
 """The first run on bare machines, and the cluster that it leaves."""
 
+import json
 import os
+import re
 
 from harness.hostlists import ask_slurm, name_lists
 from harness.runs import recorded
@@ -8,8 +10,9 @@ from plugins.filter.hostlist import hostlist
 
 
 def packages_and_files(run):
-    kinds = ("install ", "write ")
-    return {host: {item for item in items if item.startswith(kinds)} for host, items in run.changes.items()}
+    # In check mode a library is not fetched, so its files cannot be named.
+    kinds = re.compile(r"(install|write) (?!.*inspector)")
+    return {host: {item for item in items if kinds.match(item)} for host, items in run.changes.items()}
 
 
 def test_check_mode_lists_what_the_first_run_then_changes():
@@ -38,3 +41,26 @@ def test_a_one_gpu_job_gets_half_the_cores(cluster, a100):
 def test_the_oldest_slurm_reads_our_hostlists(head):
     names = name_lists(seed=2, count=100)
     assert ask_slurm(head, "hostnames", map(hostlist, names)) == names
+
+
+def test_only_the_head_has_a_compiler(cluster):
+    assert [machine.name for machine in cluster if machine.exists("/usr/bin/gcc")] == ["control.example.org"]
+
+
+def test_mps_and_inspector_reach_a_job_from_the_login_node(door):
+    options = "--gres=gpu:2 --comment=mps,ecc --nccl-inspector"
+    result = door.run(f"srun {options} sh -c 'echo $SLURM_JOB_ID; cuda-app; nccl-app --children 2'", "user1")
+    job_id, app = result.stdout.splitlines()
+    assert json.loads(app)["compute_mode"] == [3, 3]
+    assert "--comment=ecc is ignored" in result.stderr
+    assert json.loads(door.sh(f"gpuops nccl report {job_id} --json", "user1"))["processes"] == 2
+
+
+def test_a_sick_gpu_stops_a_job_and_the_node_comes_back(cluster, a100, door):
+    a100.fault("xid79", 1)
+    assert door.run("srun --immediate=5 --gres=gpu:1 true", "user1").rc != 0
+    assert "gpuops: GPU 1 (0000:2a:00.0) Xid 79" in cluster.node("a100")
+    cluster.end_all_jobs()
+    a100.fault("clear")
+    a100.sh("/opt/gpuops/current/bin/hook")
+    cluster.await_idle("a100")

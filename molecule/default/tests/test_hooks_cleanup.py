@@ -56,7 +56,9 @@ def test_clocks_are_reset_on_the_jobs_gpus_and_the_record_says_who_used_which(cl
     record = hooks.record(job, gpu02)
     assert (record["format"], record["driver"], record["user"]) == (1, DRIVER_VERSION, "user1")
     assert [gpu["uuid"] for gpu in record["gpus"]] == [gpu_uuid("gpu02", 0), gpu_uuid("gpu02", 1)]
-    assert record["processes"] == [{"pid": json.loads(job.output)["pid"], "gpu": gpu_uuid("gpu02", 1), "memory_mb": 20000}]
+    assert record["processes"] == [
+        {"pid": json.loads(job.output)["pid"], "gpu": gpu_uuid("gpu02", 1), "memory_mb": 20000}
+    ]
     assert 35 <= record["gpus"][0]["energy_j"] <= 70 * (record["ended"] - record["started"] + 5)
     assert {"gpu_count", "health", "fabric", "gpu_reset", "cleanup"} <= {step["name"] for step in record["steps"]}
 

@@ -65,7 +65,10 @@ def test_a_hostile_job_directory_gains_nothing(cluster, head, gpu01):
     job = cluster.sbatch(f"{options} -D {odd}", "ln -s /etc/precious dcgm-gpu-stats-gpu01-$SLURM_JOB_ID.out")
     forbidden = cluster.sbatch(f"{options} -D /etc", "true")
     assert (job.wait(), forbidden.wait()) == ("COMPLETED", "COMPLETED")
-    assert gpu01.sh("cat /etc/precious; find /etc /home /pwned -name pwned -o -path '/etc/dcgm-gpu*'", check=False) == "root's"
+    assert (
+        gpu01.sh("cat /etc/precious; find /etc /home /pwned -name pwned -o -path '/etc/dcgm-gpu*'", check=False)
+        == "root's"
+    )
     assert "GPU ID" in head.sh(f"cat {odd}/dcgm-gpu-stats-gpu01-{job.id}.out")
     cluster.await_idle("gpu01")
 

@@ -1,6 +1,6 @@
 ---
 job_hooks_declarations:
-  - when: { job_hooks_state: present }
+  - when: job_hooks
     file: slurm.conf
     defaults:
       HealthCheckInterval: $hooks_interval
@@ -16,7 +16,7 @@ job_hooks_declarations:
       SchedulerParameters: [nohold_on_prolog_fail]
       AuthInfo: [cred_expire=$hooks_requeue_delay]
 
-  - when: { job_hooks_state: present }
+  - when: job_hooks
     file: plugstack.conf
     # Optional, so that a missing or stale build stops no job.
     line: [optional, /usr/local/lib/gpuops/spank_gpuops.so]

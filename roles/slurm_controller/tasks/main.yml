@@ -21,7 +21,7 @@
     allow_job_loss: "{{ gpuops_cluster.head.settings.slurm_allow_job_loss }}"
   vars:
     node_names: "{{ gpuops_cluster.node_names }}"
-    hooks_seen_to: "{{ job_hooks_result is defined or gpuops.settings.job_hooks_state == 'absent' }}"
+    hooks_seen_to: "{{ job_hooks_result is defined or not gpuops.wanted.job_hooks }}"
     prepared: "{{ ansible_play_hosts if hooks_seen_to else [] }}"
   register: slurm_controller_result
   delegate_to: "{{ gpuops_cluster.head.host }}"

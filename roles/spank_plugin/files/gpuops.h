@@ -28,6 +28,17 @@ void job_files_choose_gpus(spank_t spank);
 void job_files_claim_messages(uint32_t job);
 void job_files_print_messages(void);
 
+/* preconf.c: NCCL Inspector for the jobs that ask for it. */
+void preconf_register(spank_t spank, int argc, char **argv);
+void preconf_prepare(spank_t spank, uint32_t job, uint32_t step);
+void preconf_print_notice(spank_t spank);
+
+/* dumps.c: where its dumps go. */
+bool dumps_make(char *path);
+bool dumps_make_in_root(const char *root, spank_t spank, uint32_t job, uint32_t step, char path[MAX_VALUE]);
+bool dumps_make_from_pattern(const char *pattern, spank_t spank, uint32_t job, uint32_t step, char path[MAX_VALUE]);
+bool dumps_nearly_full(const char *root, unsigned long long least_free_mb);
+
 #pragma GCC visibility pop
 
 #endif

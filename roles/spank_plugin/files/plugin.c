@@ -19,6 +19,13 @@ static bool runs_users_tasks(spank_t spank, uint32_t *job, uint32_t *step)
            spank_get_item(spank, S_JOB_STEPID, step) == ESPANK_SUCCESS && *step != SLURM_EXTERN_CONT;
 }
 
+/* In srun, sbatch, salloc and slurmstepd. */
+CALLBACK(init)
+{
+    preconf_register(spank, argc, argv);
+    return ESPANK_SUCCESS;
+}
+
 /* Once per step and node, with the user's privileges. */
 CALLBACK(user_init)
 {
@@ -27,6 +34,7 @@ CALLBACK(user_init)
     if (runs_users_tasks(spank, &job, &step)) {
         variables_forget_inherited(spank);
         job_files_read(spank, job);
+        preconf_prepare(spank, job, step);
     }
     return ESPANK_SUCCESS;
 }
@@ -47,5 +55,6 @@ CALLBACK(task_init)
     job_files_choose_gpus(spank);
     variables_apply(spank);
     job_files_print_messages();
+    preconf_print_notice(spank);
     return ESPANK_SUCCESS;
 }

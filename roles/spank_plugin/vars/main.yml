@@ -1,5 +1,5 @@
 ---
-spank_plugin_state: "{{ 'absent' if 'spank_plugin' in gpuops_cluster.removed_after_slurm | default([]) else 'present' }}"
+spank_plugin_state: "{{ 'present' if gpuops.wanted.spank_plugin else 'absent' }}"
 spank_plugin_paths: "{{ query('ansible.builtin.fileglob', role_path ~ '/files/*') }}"
 spank_plugin_sources: >-
   {{ dict(spank_plugin_paths | map('basename') | zip(query('ansible.builtin.file', *spank_plugin_paths))) }}

@@ -115,7 +115,8 @@ def _late_senders(job: Job) -> Iterator[Lateness]:
     """Sends and receives cannot be matched between ranks, so a bare pipeline's slow stage shows only in the totals."""
     for communicator in job.communicators.values():
         members = communicator.members
-        bare = all(other.passes_messages or other.communicator.ranks == communicator.ranks for m in members for other in m.process.members)  # fmt: skip
+        others = (other for member in members for other in member.process.members)
+        bare = all(other.passes_messages or other.communicator.ranks == communicator.ranks for other in others)
         if len(members) < 2 or not bare or not all("Recv" in member.tallies for member in members):
             continue
         least, second, *_ = sorted(members, key=lambda member: member.process.busy_us)

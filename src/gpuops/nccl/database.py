@@ -67,7 +67,8 @@ SELECT *, dense_rank() OVER (ORDER BY comm, again)::INTEGER AS communicator,
 FROM placed;
 
 CREATE VIEW record AS
-SELECT member, communicator, operation, sn, bytes, us, written FROM recent JOIN member USING (file, comm, rank, host, pid);
+SELECT member, communicator, operation, sn, bytes, us, written
+FROM recent JOIN member USING (file, comm, rank, host, pid);
 """
 
 

@@ -48,7 +48,9 @@ def _variables(environment: Mapping[str, str]) -> Iterator[Finding]:
 def _library_directories(environment: Mapping[str, str]) -> Iterator[Path]:
     """In the order in which a Python job finds libraries: those that its packages bundle come first."""
     python = next(filter(programs.installed, ("python", "python3")), None)
-    listing = programs.attempt(python, "-c", "import sys; print(*sys.path, sep='\\n')", seconds=SECONDS) if python else None
+    listing = (
+        programs.attempt(python, "-c", "import sys; print(*sys.path, sep='\\n')", seconds=SECONDS) if python else None
+    )
     for entry in listing.output.splitlines() if listing else ():
         if entry.startswith("/"):
             yield from (path for pattern in BUNDLED for path in sorted(Path(entry).glob(pattern)))
@@ -71,7 +73,9 @@ def _nccl(directories: list[Path]) -> Iterator[Finding]:
     try:
         code = child.call(version_code, SECONDS)
     except Failure as failure:
-        yield Finding(UNKNOWN, f"no NCCL could be loaded ({failure}); one that is linked statically must be 2.28.3 or later")
+        yield Finding(
+            UNKNOWN, f"no NCCL could be loaded ({failure}); one that is linked statically must be 2.28.3 or later"
+        )
         return
     version = (code // 10000, code // 100 % 100, code % 100) if code >= 10000 else (2, code // 100 % 10, code % 100)
     name = f"NCCL {'.'.join(map(str, version))} ({path or 'libnccl.so.2'})"

@@ -86,7 +86,9 @@ def _judge(member: Member, series: Series, usual: list[float], chance: float) ->
         # The highest threshold that still holds most of the delay leaves the noise out of the typical one.
         times, total, expected = [entry for entry in unusual if entry[1] >= 0.7 * unusual[0][1]][-1]
         if not steady or total >= 0.8 * series.total:
-            return Lateness(member, total / times, times, count, total * (1 if steady else 1 - expected / times), series)
+            return Lateness(
+                member, total / times, times, count, total * (1 if steady else 1 - expected / times), series
+            )
     return Lateness(member, mean, count, count, series.total, series) if steady and mean > series.noise else None
 
 
@@ -112,7 +114,9 @@ def _combined(member: Member, parts: list[Lateness]) -> Lateness | None:
 def _matters(lateness: Lateness) -> bool:
     process = lateness.member.process
     sometimes = lateness.times < 0.6 * lateness.operations
-    return lateness.share >= MATTERS or (sometimes and lateness.typical_us >= MATTERS * process.wall_us / _steps(process))
+    return lateness.share >= MATTERS or (
+        sometimes and lateness.typical_us >= MATTERS * process.wall_us / _steps(process)
+    )
 
 
 def _steps(process: Process) -> int:

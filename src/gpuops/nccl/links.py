@@ -48,7 +48,9 @@ def slow_communicators(database: Database, job: Job) -> list[SlowCommunicator]:
         fast = [entry[0] for entry in family if entry[2][1] <= SLOWER * usual] if slow else []
         healthy = frozenset(host for communicator in fast for host in hosts_of(communicator))
         for communicator, count, (_, median, _) in slow:
-            parts[communicator].append(SlowCommunicator(communicator, median / usual, (median - usual) * count, healthy))
+            parts[communicator].append(
+                SlowCommunicator(communicator, median / usual, (median - usual) * count, healthy)
+            )
     found = (max(its, key=lambda x: x.lost_us)._replace(lost_us=sum(x.lost_us for x in its)) for its in parts.values())
     return [slow for slow in found if slow.lost_us >= MATTERS * slow.communicator.members[0].process.wall_us]
 

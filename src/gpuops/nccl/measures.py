@@ -154,10 +154,10 @@ def measure(database: Database) -> Job:
     database.run(_OPERATIONS)
     job, clock = Job([], {}, []), _ActiveTime(database)
     processes: dict[tuple[int, str, int], Process] = {}
-    spans = defaultdict(list)
+    spans: dict[Process, list[int]] = defaultdict(list)
     for number, comm, rank, ranks, nodes, folder, host, pid, first, last, has_ring in database.rows(
-        "SELECT DISTINCT ON (member) member, communicator, rank, ranks, nodes, folder, host, pid, first, last, has_ring "
-        "FROM member ORDER BY member"
+        "SELECT DISTINCT ON (member) member, communicator, rank, ranks, nodes, folder, host, pid, first, last, "
+        "has_ring FROM member ORDER BY member"
     ):
         process = processes.setdefault((folder, host, pid), Process(host, pid))
         communicator = job.communicators.setdefault(comm, Communicator(comm, ranks, nodes))

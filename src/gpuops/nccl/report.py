@@ -32,7 +32,9 @@ def build(places: list[Path], *, since_seconds: float | None = None, with_heat: 
             "processes": len(job.processes),
             "hosts": len({process.host for process in job.processes}),
             "communicators": len(job.communicators),
-            "comparable": any(series.operations >= lateness.LEAST_OPERATIONS for m in job.members for series in m.series),
+            "comparable": any(
+                series.operations >= lateness.LEAST_OPERATIONS for m in job.members for series in m.series
+            ),
             "stragglers": list(_once_each(map(_late_process, blamed.stragglers))),
             "victims": [_victim(blamed, victim) for victim in blamed.victims.values()],
             "slow_stages": [_late_process(entry) for entry in blamed.slow_stages],

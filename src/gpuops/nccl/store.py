@@ -33,7 +33,9 @@ def settings() -> dict[str, Any]:
 def directories_of(job_id: int, owner: int | None = None) -> list[Path]:
     """Anyone can make a directory of that name, so only those of the job's owner count."""
     if not (root := settings().get("dump_root")):
-        raise BadInput(f"there is no directory {job_id}, and NCCL Inspector is not set up on this host; name a directory")
+        raise BadInput(
+            f"there is no directory {job_id}, and NCCL Inspector is not set up on this host; name a directory"
+        )
     found = [path for path in (Path(root, str(job_id)), *Path(root).glob(f"{job_id}.??????")) if path.is_dir()]
     found = [path for path in found if not path.is_symlink()]
     if owner is None and found:
@@ -55,7 +57,9 @@ def prune(root: Path, days: int, limit_bytes: int) -> list[str]:
     """Returns what it did. A job that Slurm still knows keeps its dumps, and without Slurm's answer all do."""
     candidates = [(int(match[1]), path) for path in root.iterdir() if (match := _JOB_DIRECTORY.fullmatch(path.name))]
     # Asked after the listing, so that a job that starts in between is not taken for an ended one.
-    active = {int(job) for job in programs.run("squeue", "--all", "-h", "-o", "%A", seconds=60).split() if job.isdecimal()}
+    active = {
+        int(job) for job in programs.run("squeue", "--all", "-h", "-o", "%A", seconds=60).split() if job.isdecimal()
+    }
     done, found = [], []
     for job, path in candidates:
         try:

@@ -11,7 +11,7 @@ DEFAULT_MIN_BYTES = 8192
 HEAT_COLUMNS, HEAT_ROWS = 96, 128
 
 # Sizes are grouped by powers of two. In AllGather and ReduceScatter the recorded size is one rank's share.
-_BANDWIDTH = f"""
+_BANDWIDTH = """
 SELECT operation, ranks, nodes, count(*), median(bytes)::BIGINT, median(shortest),
     median(bytes / greatest(shortest, 1) / 1000 * CASE operation
         WHEN 'AllReduce' THEN 2 * (ranks - 1) / ranks
@@ -100,7 +100,7 @@ def heat(database: Database, job: Job, first: list[Process]) -> dict[str, Any]:
     columns = max(min(HEAT_COLUMNS, dumps), 1)
     sums = {process: [[0.0, 0] for _ in range(columns)] for process in ordered if process in chosen}
     for number, column, waited, count in database.rows(
-        f"SELECT member, round((coalesce(written, {start}) - {start}) / {max(end - start, 1)} * {columns - 1})::INTEGER, "
+        f"SELECT member, round(coalesce(written - {start}, 0) / {max(end - start, 1)} * {columns - 1})::INTEGER, "
         "sum(us - shortest), count(*) FROM record JOIN instance USING (communicator, operation, sn) "
         f"WHERE seen > 1 AND operation IN {SYNCHRONISING} GROUP BY ALL"
     ):

@@ -55,7 +55,9 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
         for link in report["slow_links"]
     ]
     if report["slow_stages"]:
-        found.append(f"A whole pipeline stage is late, so the split is uneven: {some(map(who, report['slow_stages']))}.")
+        found.append(
+            f"A whole pipeline stage is late, so the split is uneven: {some(map(who, report['slow_stages']))}."
+        )
     return found
 
 
@@ -98,11 +100,20 @@ def tables(report: Mapping[str, Any]) -> dict[str, list[list[str]]]:
         for row in report["bandwidth"]
     ]
     messages = [
-        [row["operation"], size(row["bytes"]), f"{row['count']:,}", milliseconds(row["time_us"] / 1000), f"{row['best_gbs']:.4g}"]
+        [
+            row["operation"],
+            size(row["bytes"]),
+            f"{row['count']:,}",
+            milliseconds(row["time_us"] / 1000),
+            f"{row['best_gbs']:.4g}",
+        ]
         for row in report["p2p"]
     ]
     found = {
-        "Bandwidth, on the last rank to arrive": [["Collective", "Communicator", "Size", "Count", "Time", "Bus GB/s"], *collectives],
+        "Bandwidth, on the last rank to arrive": [
+            ["Collective", "Communicator", "Size", "Count", "Time", "Bus GB/s"],
+            *collectives,
+        ],
         "Sends and receives": [["Operation", "Size", "Count", "Time with waiting", "Best GB/s"], *messages],
     }
     return {title: rows for title, rows in found.items() if len(rows) > 1}

@@ -45,7 +45,9 @@ def chart(
 
     xs = [scaled(x) for x, _ in points]
     low, high = (math.floor(min(xs)) - 1, math.ceil(max(xs)) + 1) if log_x else (0, _round_ticks(max(xs) or 1)[-1])
-    x_ticks = [2.0**n for n in range(max(low, 0), int(high) + 1, int(high - low) // 7 + 1)] if log_x else _round_ticks(high)
+    x_ticks = (
+        [2.0**n for n in range(max(low, 0), int(high) + 1, int(high - low) // 7 + 1)] if log_x else _round_ticks(high)
+    )
     y_ticks = _round_ticks(max(y for _, y in points) or 1)
 
     def place(x: float, y: float) -> Point:

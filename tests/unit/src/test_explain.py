@@ -99,7 +99,9 @@ def test_a_log_means_the_same_however_it_was_saved(explain, save):
     ],
 )
 def test_synthetic_diagnostics(explain, result, expected):
-    document = {"DCGM GPU Diagnostic": {"test_categories": [{"tests": [None, {"name": "memory", "results": [result]}]}]}}
+    document = {
+        "DCGM GPU Diagnostic": {"test_categories": [{"tests": [None, {"name": "memory", "results": [result]}]}]}
+    }
     assert facts(explain(json.dumps(document))[1], "severity", "gpu") == expected
 
 
@@ -111,7 +113,8 @@ def test_a_synthetic_table_with_a_wrapped_message(explain):
 
 
 @pytest.mark.parametrize(
-    "text", ["Error: unable to establish a connection to the specified host", '{"DCGM Diagnostic": {"runtime_error": 1}}']
+    "text",
+    ["Error: unable to establish a connection to the specified host", '{"DCGM Diagnostic": {"runtime_error": 1}}'],
 )
 def test_a_diagnostic_that_did_not_run_is_no_pass(explain, text):
     assert explain(text)[1]["verdict"] == "unknown"

@@ -54,9 +54,13 @@ def test_a_process_belongs_to_a_job_by_its_cgroup(cgroups, job_id):
     assert processes.job_in(cgroups) == job_id
 
 
-@pytest.mark.parametrize(("gres", "count"), [("gpu:8", 8), ("gpu:h100:6(S:0-1),gpu:t4:2,shard:9", 8), ("gpu:1g.10gb:7", 0)])
+@pytest.mark.parametrize(
+    ("gres", "count"), [("gpu:8", 8), ("gpu:h100:6(S:0-1),gpu:t4:2,shard:9", 8), ("gpu:1g.10gb:7", 0)]
+)
 def test_slurms_gpu_count(gres, count):
-    node = slurm.parse_node(f"NodeName=n\n   Gres={gres}\n   State=IDLE+DRAIN x=1\n   Reason=a [b] [root@2026-01-01T00:00]\n")
+    node = slurm.parse_node(
+        f"NodeName=n\n   Gres={gres}\n   State=IDLE+DRAIN x=1\n   Reason=a [b] [root@2026-01-01T00:00]\n"
+    )
     assert (node.gpus, node.reason, node.states) == (count, "a [b]", {"IDLE", "DRAIN"})
 
 

@@ -1,0 +1,9 @@
+"""Sends a library from the controller to a host that lacks it."""
+
+from __future__ import annotations
+
+from ..plugin_utils._action import SendsSources
+
+
+class ActionModule(SendsSources):
+    module = "gpuops.slurm.nccl_inspector"

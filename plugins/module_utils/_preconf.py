@@ -1,0 +1,26 @@
+"""PreConf in the roots that do not get Slurm's files from the controller: jails and images."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from . import _files, _roots
+from ._host import Host
+from ._slurm.install import CONFIGURATION
+from ._slurm.plugstack import with_lines
+from ._spank import PLUGIN
+
+
+def converge(host: Host, parameters: Mapping[str, Any]) -> None:
+    present = parameters["state"] == "present"
+    for root in _roots.every(parameters["roots"])[0 if parameters["image"] else 1 :]:
+        plugin, plugstack = _roots.within(root, PLUGIN), _roots.within(root, CONFIGURATION / "plugstack.conf")
+        if present:
+            host.file(plugin, _files.read(PLUGIN), save_original=False)
+        before = _files.read_text(plugstack)
+        if (after := with_lines(before, parameters["plugstack"] if present else [])) != before:
+            host.file(plugstack, after)
+        if not present and root != Path("/"):
+            host.file(plugin, None, save_original=False)
