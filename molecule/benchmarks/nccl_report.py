@@ -16,7 +16,9 @@ from .training import Fault, Training
 SCAN = """
 import sys, duckdb
 print(duckdb.sql(f'''SELECT header.id, header.rank, count(*), sum(coll_perf.coll_exec_time_us)
-    FROM read_json('{sys.argv[1]}/*.log') GROUP BY ALL''').fetchall()[0])
+    FROM read_json('{sys.argv[1]}/*.log', format = 'newline_delimited', columns = {{
+        header: 'STRUCT(id VARCHAR, rank INTEGER)', coll_perf: 'STRUCT(coll_exec_time_us BIGINT)'}})
+    GROUP BY ALL''').fetchall()[0])
 """
 
 

@@ -91,9 +91,9 @@ def convert(value: Any, spec: Spec, name: str) -> Any:
     converter, expected = _TYPES[kind]
     converted = converter(value)
     if converted is None:
-        raise Failure(f"{name} must be {expected}, not {value!r:.80}")
+        raise Failure(f"{name} must be {expected}" + ("" if spec.get("no_log") else f", not {value!r:.80}"))
     if kind == "list":
-        element = {"type": spec.get("elements", "str"), "choices": spec.get("choices")}
+        element = {**spec, "type": spec.get("elements", "str")}
         return [convert(item, element, f"each item of {name}") for item in converted]
     if spec.get("choices") and converted not in spec["choices"]:
         raise Failure(f"{name} must be one of {', '.join(map(str, spec['choices']))}, not {value!r:.80}")

@@ -17,7 +17,9 @@ from .measures import Communicator, Job, Member, Process
 
 # A rank is a victim if its waiting elsewhere covers this much of its lateness.
 EXPLAINED = 0.6
-MAX_CHAIN = 8
+# Healthy GPUs differ in speed by less than this, which must not turn a victim into a cause.
+SPEED_SPREAD = 0.02
+MAX_CHAIN, MAX_REASONS = 8, 3
 
 
 class Victim(NamedTuple):
@@ -52,13 +54,19 @@ def find(job: Job, late: list[Lateness], slow: list[SlowCommunicator]) -> Causes
             roots.setdefault(lateness.member.process, lateness)
     for lateness in _late_senders(job):
         roots.setdefault(lateness.member.process, lateness)
-    if not any(member.passes_messages for member in job.members):
-        for victim in list(_behind_unrecorded_messages(roots, late)):
-            victims[victim.lateness.member.process] = victim
-            del roots[victim.lateness.member.process]
+    for victim in list(_other_stages(job, roots, late)):
+        victims[victim.lateness.member.process] = victim
+        del roots[victim.lateness.member.process]
     stages = [roots.pop(process) for process in _whole_stages(job, roots)]
     victims = {process: _traced(victim, roots) for process, victim in victims.items() if process not in roots}
     return Causes(sorted(roots.values(), key=lambda entry: -entry.total_us), victims, stages)
+
+
+class _Reason(NamedTuple):
+    us: float
+    rate: float
+    process: Process | None
+    how: str
 
 
 class _Waits:
@@ -74,30 +82,28 @@ class _Waits:
         reasons = [reason for other in process.members if other is not member for reason in self._reasons(other)]
         usual_here, usual_elsewhere = self._usual_times(member.communicator)
         more_elsewhere = process.busy_us - member.busy_us - usual_elsewhere
-        known = sum(amount for amount, _, _ in reasons)
+        # A wait that comes far more often than the lateness is not its cause.
+        known = sum(reason.us for reason in reasons if reason.rate <= 1.6 * lateness.rate)
         # Totals carry every rank's noise, so alone they excuse only a delay that is large beside it.
         messages = any(other.passes_messages for other in process.members)
         waited = max(known, more_elsewhere if messages or lateness.share >= MATTERS else 0)
         own = usual_here - member.busy_us - more_elsewhere
-        if waited < EXPLAINED * lateness.total_us or own >= max(EXPLAINED * lateness.total_us, self._least(process)):
+        enough = EXPLAINED * lateness.total_us
+        if waited < enough or own >= max(enough, SPEED_SPREAD * process.wall_us):
             return None
-        if known >= EXPLAINED * lateness.total_us:
-            return Victim(lateness, *max(reasons, key=lambda reason: reason[0])[1:])
+        if known >= enough:
+            main = max(reasons, key=lambda reason: reason.us)
+            return Victim(lateness, main.process, main.how)
         return Victim(lateness, None, "in sends and receives" if messages else "in other communicators")
 
-    @staticmethod
-    def _least(process: Process) -> float:
-        """Healthy GPUs differ in speed by about a percent, which must not turn a victim into a cause."""
-        return MATTERS * 2 / 3 * process.wall_us
-
-    def _reasons(self, member: Member) -> Iterator[tuple[float, Process | None, str]]:
+    def _reasons(self, member: Member) -> Iterator[_Reason]:
         communicator = member.communicator
         if communicator in self.slow:
-            yield self.slow[communicator].lost_us, None, f"on a slow link among {communicator.kind}"
+            yield _Reason(self.slow[communicator].lost_us, 0, None, f"on a slow link among {communicator.kind}")
         own = next((entry.total_us for entry in self.late[communicator] if entry.member is member), 0)
-        worst = next((entry for entry in self.late[communicator] if entry.member is not member), None)
-        if worst and worst.total_us > own:
-            yield worst.total_us - own, worst.member.process, f"among {communicator.kind}"
+        for entry in self.late[communicator][:MAX_REASONS]:
+            if entry.total_us > own:
+                yield _Reason(entry.total_us - own, entry.rate, entry.member.process, f"among {communicator.kind}")
 
     def _usual_times(self, communicator: Communicator) -> tuple[float, float]:
         """Of its punctual ranks: their time in this communicator, and in all others."""
@@ -125,26 +131,36 @@ def _late_senders(job: Job) -> Iterator[Lateness]:
             yield Lateness(least, deficit / receives, receives, receives, deficit)
 
 
-def _behind_unrecorded_messages(roots: dict[Process, Lateness], late: list[Lateness]) -> Iterator[Victim]:
-    """Before NCCL 2.30 a pipeline's waits are not recorded, and a straggler's other stages look late on their own."""
+def _other_stages(job: Job, roots: dict[Process, Lateness], late: list[Lateness]) -> Iterator[Victim]:
+    """A straggler holds up its replica's other stages, whole tensor groups at a time.
+
+    The totals miss that where sends and receives were lost, or not recorded at all, as before NCCL 2.30.
+    """
     places = defaultdict(list)
     for lateness in late:
         places[lateness.member.process].append(lateness)
 
-    def whole_group_late(process: Process) -> bool:
-        others = (member for member in process.members if member is not roots[process].member)
-        return any(member.peers and all(peer.process in roots for peer in member.peers) for member in others)
+    def seat(member: Member) -> tuple[int, int]:
+        return member.rank, member.communicator.ranks
 
-    certain = [entry for process in roots if len(places[process]) > 1 for entry in places[process]]
+    def groups(process: Process) -> list[Member]:
+        return [m for m in process.members if 1 < m.communicator.ranks < len(job.processes) and not m.passes_messages]
+
+    def whole_group_late(lateness: Lateness) -> bool:
+        return any(
+            all(seat(lateness.member) in (seat(x.member) for x in places.get(peer.process, ())) for peer in group.peers)
+            for group in groups(lateness.member.process)
+            if group is not lateness.member
+        )
+
+    certain = [entry for process in roots if not whole_group_late(roots[process]) for entry in places[process]]
+    certain += [entry for process in roots if len(places[process]) > 1 for entry in places[process]]
     for process, lateness in roots.items():
-        member = lateness.member
-        if len(places[process]) > 1 or not whole_group_late(process):
-            continue
-        for cause in certain:
-            alike = (cause.member.rank, cause.member.communicator.ranks) == (member.rank, member.communicator.ranks)
-            if alike and lateness.total_us <= 1.5 * cause.total_us:
-                yield Victim(lateness, cause.member.process, "probably in sends and receives, which are not recorded")
-                break
+        if len(places[process]) == 1 and whole_group_late(lateness):
+            for cause in certain:
+                if seat(cause.member) == seat(lateness.member) and lateness.total_us <= 1.5 * cause.total_us:
+                    yield Victim(lateness, cause.member.process, "probably in sends and receives")
+                    break
 
 
 def _whole_stages(job: Job, roots: dict[Process, Lateness]) -> list[Process]:

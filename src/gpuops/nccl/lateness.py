@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .measures import SYNCHRONISING, THRESHOLDS, Job, Member, Process, Series
 
 # How often a healthy job may get a name by chance, from one test.
-CHANCE = 0.001
+CHANCE = 0.0001
 # A delay matters from this share of a step.
 MATTERS = 0.03
 LEAST_OPERATIONS = 4
@@ -22,6 +22,10 @@ class Lateness(NamedTuple):
     operations: int
     total_us: float  # scaled up for records that were lost
     series: Series | None = None
+
+    @property
+    def rate(self) -> float:
+        return self.times / self.operations
 
     @property
     def share(self) -> float:
@@ -93,16 +97,16 @@ def _judge(member: Member, series: Series, usual: list[float], chance: float) ->
 
 
 def _carried_in(member: Member, series: Series) -> float:
-    """Ranks leave a collective unevenly, by at most its transfer time, and carry that into the next one."""
+    """Ranks leave a collective unevenly, and carry that into the next one."""
     others = (other for its in member.process.members for other in its.series)
-    return max(min(other.noise, other.transfer) for other in others if other.operations >= 0.9 * series.operations)
+    return max(min(other.noise, other.skew) for other in others if other.operations >= 0.9 * series.operations)
 
 
 def _combined(member: Member, parts: list[Lateness]) -> Lateness | None:
     if not parts:
         return None
     tallies = [tally for operation, tally in member.tallies.items() if operation in SYNCHRONISING]
-    for_losses = sum(t.last - t.first + 1 for t in tallies) / sum(series.operations for series in member.series)
+    for_losses = sum(tally.span for tally in tallies) / sum(series.operations for series in member.series)
     main = max(parts, key=lambda part: part.total_us)
     # A rank that leaves one collective late enters the next one late, which is no delay of its own.
     judged = {id(part.series) for part in parts}
@@ -112,19 +116,14 @@ def _combined(member: Member, parts: list[Lateness]) -> Lateness | None:
 
 
 def _matters(lateness: Lateness) -> bool:
+    if lateness.rate > 0.6:
+        return lateness.share >= MATTERS
     process = lateness.member.process
-    sometimes = lateness.times < 0.6 * lateness.operations
-    return lateness.share >= MATTERS or (
-        sometimes and lateness.typical_us >= MATTERS * process.wall_us / _steps(process)
-    )
+    return lateness.share >= MATTERS / 3 or lateness.typical_us >= MATTERS * process.wall_us / _steps(process)
 
 
 def _steps(process: Process) -> int:
-    """Dumps do not mark steps. The communicator that is used least is taken to be used once in each."""
-    counts = [
-        max(tally.last - tally.first + 1 for tally in member.tallies.values())
-        for member in process.members
-        if member.tallies
-    ]
-    # One that is used a thousand times less than another is for checkpoints or evaluation.
+    """Dumps do not mark steps. The rarest regular operation is taken to come once in each."""
+    counts = [series.operations for member in process.members for series in member.series]
+    # One that is a thousand times rarer than another is for checkpoints or evaluation.
     return min((count for count in counts if count >= max(8, max(counts) / 1000)), default=max(counts))

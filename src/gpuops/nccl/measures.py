@@ -38,17 +38,17 @@ SELECT member, operation, floor(log2(instance.bytes + 1))::TINYINT AS magnitude,
 FROM record JOIN instance USING (communicator, operation, sn)
 WHERE seen > 1 AND sn > 0 AND operation IN {SYNCHRONISING};
 
--- The noise is pooled over like communicators, and read where a late rank does not disturb it. It is the largest of
--- three estimates: from each rank's early side, from the spread among an operation's
--- punctual half, and from the time of the transfer itself, which ranks do not end at quite the same moment.
+-- The noise is pooled over like communicators, and read where a late rank does not disturb it: from each rank's early
+-- side, and from how unevenly ranks leave an operation. That shows in the spread among the punctual half, but only as
+-- far as the transfer's own time varies; more than that is other ranks' lateness.
 CREATE TABLE noise AS
 WITH shape AS (SELECT DISTINCT member, communicator, ranks, nodes FROM member), estimate AS (
-    SELECT ranks, nodes, operation, magnitude, quantile_disc((q[2] - q[1]) / 1.03, 0.5) AS noise, 0 AS transfer
+    SELECT ranks, nodes, operation, magnitude, quantile_disc((q[2] - q[1]) / 1.03, 0.5) AS noise, 0 AS skew
     FROM (SELECT member, operation, magnitude, quantile_cont(late, [0.1, 0.4]) AS q FROM arrival GROUP BY ALL)
     JOIN shape USING (member) GROUP BY ALL
     UNION ALL
-    SELECT ranks, nodes, operation, magnitude, quantile_disc(greatest(spread, (q[2] - q[1]) / 2), 0.5),
-        min(q[1])
+    SELECT ranks, nodes, operation, magnitude,
+        quantile_disc(greatest(least(spread, 2 * (q[2] - q[1])), (q[2] - q[1]) / 2), 0.5), median(q[2] - q[1])
     FROM (
         SELECT communicator, operation, floor(log2(bytes + 1)) AS magnitude,
             quantile_cont((longest - upper) / greatest(sqrt(2 * ln(seen)) - 0.75, 0.75), 0.4) AS spread,
@@ -56,15 +56,15 @@ WITH shape AS (SELECT DISTINCT member, communicator, ranks, nodes FROM member), 
         FROM instance WHERE seen > 1 GROUP BY communicator, operation, bytes
     ) JOIN (SELECT DISTINCT communicator, ranks, nodes FROM shape) USING (communicator) GROUP BY ALL
 )
-SELECT ranks, nodes, operation, magnitude, greatest(max(noise), {LEAST_NOISE_US}) AS noise, max(transfer) AS transfer
+SELECT ranks, nodes, operation, magnitude, greatest(max(noise), {LEAST_NOISE_US}) AS noise, max(skew) AS skew
 FROM estimate GROUP BY ALL;
 """
 _SERIES = f"""
-SELECT member, operation, magnitude, noise, transfer, count(*), sum(late),
+SELECT member, operation, magnitude, noise, skew, count(*), sum(late),
     [{", ".join(f"count_if(late > {n} * noise)" for n in THRESHOLDS)}],
     [{", ".join(f"sum(if(late > {n} * noise, late, 0))" for n in THRESHOLDS)}]
 FROM arrival JOIN (
-    SELECT DISTINCT member, operation, magnitude, noise, transfer FROM member JOIN noise USING (ranks, nodes)
+    SELECT DISTINCT member, operation, magnitude, noise, skew FROM member JOIN noise USING (ranks, nodes)
 ) USING (member, operation, magnitude) GROUP BY ALL ORDER BY ALL
 """
 _TOTALS = """
@@ -78,7 +78,7 @@ class Series(NamedTuple):
     operation: str
     magnitude: int
     noise: float
-    transfer: float  # the time of an operation without waiting
+    skew: float  # how much the time without waiting varies
     operations: int
     total: float
     delays: list[int]  # by threshold
@@ -93,6 +93,11 @@ class Tally(NamedTuple):
     last: int
     us: float
     least_bytes: int | None
+
+    @property
+    def span(self) -> int:
+        """How many there were, lost ones included."""
+        return self.last - self.first + 1
 
 
 @dataclass(eq=False)
@@ -169,9 +174,9 @@ def measure(database: Database) -> Job:
         job.members[number - 1].series.append(Series(*series))
     for number, operation, *values in database.rows(_TOTALS):
         member = job.members[number - 1]
-        member.tallies[operation] = tally = Tally(*values)
-        member.busy_us += tally.us * (1 if operation in POINT_TO_POINT else (tally.last - tally.first + 1) / tally.seen)
+        member.tallies[operation] = Tally(*values)
     for process, times in spans.items():
+        _add_up(process)
         process.wall_us = max(clock.between(min(times), max(times)), process.busy_us, 1)
     for communicator in job.communicators.values():
         longest = max(member.process.wall_us for member in communicator.members)
@@ -179,6 +184,15 @@ def measure(database: Database) -> Job:
             member.process.wall_us = longest
     job.processes.extend(processes.values())
     return job
+
+
+def _add_up(process: Process) -> None:
+    """Messages are not numbered so that losses show, and are taken to be lost as often as collectives."""
+    tallies = [(member, name, tally) for member in process.members for name, tally in member.tallies.items()]
+    numbered = [tally for _, name, tally in tallies if name not in POINT_TO_POINT]
+    usual = sum(tally.span for tally in numbered) / sum(tally.seen for tally in numbered) if numbered else 1
+    for member, name, tally in tallies:
+        member.busy_us += tally.us * (usual if name in POINT_TO_POINT else tally.span / tally.seen)
 
 
 class _ActiveTime:
