@@ -33,7 +33,7 @@ need_python_tools() {
 }
 
 need_lab_tools() {
-  need_packages podman runc netavark iptables mmdebstrap debian-archive-keyring openssh-client gcc libc6-dev
+  need_packages podman runc netavark iptables mmdebstrap debian-archive-keyring openssh-client gpg gpg-agent gcc libc6-dev
 }
 
 # Makes this checkout the installed gpuops.slurm.

@@ -2,6 +2,21 @@
 - name: Refuse what cannot work, and plan the cluster
   ansible.builtin.import_playbook: preflight.yml
 
+- name: Give GPU nodes their driver, without which their GPUs cannot be recorded
+  hosts: ~^slurm_(head|compute|login)$
+  gather_facts: false
+  become: true
+  roles:
+    - { role: gpuops.slurm.nvidia_repository, tags: [nvidia_repository, gpu_stack] }
+    - { role: gpuops.slurm.nvidia_driver, tags: [nvidia_driver, gpu_stack] }
+  tasks:
+    - name: Look at the hosts again, and plan anew
+      ansible.builtin.include_role:
+        name: gpuops.slurm.preflight
+        apply: { tags: always }
+      when: gpuops_cluster.drivers_due and not ansible_check_mode
+      tags: always
+
 - name: Set up every host, and the controller
   hosts: ~^slurm_(head|compute|login)$
   gather_facts: false
@@ -9,6 +24,9 @@
   roles:
     - { role: gpuops.slurm.common, tags: common }
     - { role: gpuops.slurm.munge, tags: munge }
+    - { role: gpuops.slurm.rdma, tags: [rdma, gpu_stack] }
+    - { role: gpuops.slurm.dcgm, tags: [dcgm, gpu_stack] }
+    - { role: gpuops.slurm.container_engine, tags: [container_engine, gpu_stack] }
     # What Slurm's files name goes in before they do, and comes out after.
     - role: gpuops.slurm.runtime
       when: gpuops.wanted.runtime
@@ -25,7 +43,9 @@
     - role: gpuops.slurm.nccl_inspector_preconf
       when: gpuops.wanted.nccl_inspector_preconf
       tags: nccl_inspector
-    - { role: gpuops.slurm.slurm_controller, tags: [slurm, job_hooks, nccl_inspector] }
+    - { role: gpuops.slurm.enroot, when: gpuops.wanted.enroot, tags: [enroot, gpu_stack] }
+    - { role: gpuops.slurm.pyxis, when: gpuops.wanted.pyxis, tags: [pyxis, gpu_stack] }
+    - { role: gpuops.slurm.slurm_controller, tags: [slurm, job_hooks, nccl_inspector, enroot, pyxis, gpu_stack] }
   tasks:
     - name: Say where NCCL Inspector can be had
       ansible.builtin.debug:

@@ -25,7 +25,9 @@ class Machine:
         self.infra = testinfra.get_host(f"ssh://{self.address}", **options)
 
     def run(self, script, user="root"):
-        result = self.infra.run("timeout 100 runuser -u %s -- bash -c %s", user, f"cd; {script}")
+        # testinfra would take 255, with which srun refuses an option, for a failure of SSH.
+        command = "timeout 100 runuser -u %s -- bash -c %s; exit $(($? == 255 ? 254 : $?))"
+        result = self.infra.run(command, user, f"cd; {script}")
         assert result.rc != 124, f"{self.name}: timed out: {script}"
         return result
 

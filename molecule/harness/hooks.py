@@ -18,9 +18,7 @@ class Hooks:
 
     def pause(self):
         for node in self.nodes:
-            node.sh(
-                f'ln {HOOK} {HOOK}.real; sed -i "1a {PAUSE}" {HOOK}'
-            )
+            node.sh(f'ln {HOOK} {HOOK}.real; sed -i "1a {PAUSE}" {HOOK}')
 
     def unpause(self):
         for node in self.nodes:

@@ -52,6 +52,8 @@ def build_installed() -> bool:
     machines.start(builder)
     try:
         run_image_playbook(builder)
+        # In a container, podman cannot use the runtime that Debian gives it.
+        podman("exec", builder.container, "apt-get", "install", "-qq", "--no-install-recommends", "runc")
         podman("exec", builder.container, "sh", "-ec", f"apt-get clean; rm -rf /var/log/journal/*; {FORGET_IDENTITY}")
         podman("commit", "--quiet", builder.container, INSTALLED_IMAGE)
     finally:

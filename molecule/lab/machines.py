@@ -13,7 +13,7 @@ from pathlib import Path
 
 from standins import description
 
-from . import native
+from . import native, repository
 from .layout import BUILT, HOME_VOLUME, NAME, SSH_KEY, STANDINS, STATE, SUBNET, container, node_directory
 from .podman import LABEL, PODMAN, LabError, checked, common_options, exists, ours, podman
 
@@ -30,6 +30,7 @@ class Machine:
     gpus: int = 0
     gpu_model: str = description.H100
     shuffled_minors: bool = False
+    driver: str = "provider"
 
     @property
     def container(self) -> str:
@@ -37,8 +38,8 @@ class Machine:
 
 
 def prepare_host() -> bool:
-    """Make what all machines share: an SSH key, a network, /home and the compiled stand-ins."""
-    changed = native.build()
+    """Make what all machines share: an SSH key, a network, /home and the stand-ins' packages."""
+    changed = native.build() | repository.build()
     if not SSH_KEY.exists():
         STATE.mkdir(exist_ok=True)
         checked("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", NAME, "-f", str(SSH_KEY))
@@ -87,7 +88,7 @@ def _describe(machine: Machine) -> None:
     directory.mkdir(parents=True)
     (directory / "authorized_keys").write_text(_public_key())
     (directory / "address").write_text(machine.address)
-    node = description.describe(machine.name, machine.gpus, machine.gpu_model, machine.shuffled_minors)
+    node = description.describe(machine.name, machine.gpus, machine.gpu_model, machine.shuffled_minors, machine.driver)
     (directory / "node.json").write_text(json.dumps(node, indent=1))
     for path in (directory, *directory.iterdir()):
         path.chmod(0o755 if path.is_dir() else 0o644)
@@ -107,12 +108,13 @@ def _options(machine: Machine) -> list[str]:
         "--systemd=false",
         "--tmpfs=/run:exec",
         "--tmpfs=/run/lock",
+        "--restart=on-failure",  # which is how a reboot ends a container
         "--stop-signal=SIGRTMIN+3",
         "--env=container=podman",
         "--cgroupns=private",
         "--security-opt=unmask=/sys/fs/cgroup",
         "--security-opt=apparmor=unconfined",
-        "--cap-add=SYS_ADMIN,MKNOD,SYS_NICE,AUDIT_WRITE,SYS_PTRACE",
+        "--cap-add=SYS_ADMIN,MKNOD,SYS_NICE,AUDIT_WRITE,SYS_PTRACE,SYS_CHROOT",
         "--pids-limit=8192",
         # One rule per minor: Slurm cannot take single devices back out of a wildcard.
         *(f"--device-cgroup-rule=c {NVIDIA_MAJOR}:{minor} rwm" for minor in range(machine.gpus)),

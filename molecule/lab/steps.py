@@ -24,6 +24,7 @@ def start(variables: dict[str, object]) -> bool:
             gpus=int(str(variables.get("lab_gpus", 0))),
             gpu_model=str(variables.get("lab_gpu_model", machines.Machine.gpu_model)),
             shuffled_minors=variables.get("lab_minors") == "shuffled",
+            driver=str(variables.get("lab_driver", machines.Machine.driver)),
         )
     )
 

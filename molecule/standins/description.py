@@ -22,9 +22,10 @@ def gpu_uuid(node_name: str, index: int) -> str:
     return f"GPU-{uuid.uuid5(uuid.NAMESPACE_DNS, f'{GPU_BUSES[index]}.{node_name}')}"
 
 
-def describe(name: str, gpus: int, model: str, shuffled_minors: bool) -> Node:
+def describe(name: str, gpus: int, model: str, shuffled_minors: bool, driver: str) -> Node:
     minors = [minor for minor in SHUFFLED_MINORS if minor < gpus] if shuffled_minors else range(gpus)
     return {
+        "driver": driver,  # that the machine comes with: "provider", "nouveau" or "none"
         "gpus": [
             {"pci": f"0000:{bus:02x}:00.0", "minor": minor, "model": model, "uuid": gpu_uuid(name, index), "faults": []}
             for index, (bus, minor) in enumerate(zip(GPU_BUSES, minors))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
 import time
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from . import description, faults
 from .description import Node
 
 STATE = Path("/run/standins/driver")
+LIBRARY = Path("/usr/lib/libnvidia-ml.so.1")
+NVIDIA_MAJOR = 195
 
 
 def directory(gpu: Node) -> Path:
@@ -29,9 +32,29 @@ def put(gpu: Node, **values: object) -> None:
         path.with_suffix(".new").replace(path)
 
 
-def show(node: Node) -> None:
+def installed_version() -> str | None:
+    return LIBRARY.resolve().name.partition(".so.")[2] if LIBRARY.exists() else None
+
+
+def loaded_version() -> str | None:
+    return (STATE / "version").read_text().strip() if (STATE / "version").exists() else None
+
+
+def load() -> None:
     STATE.mkdir(parents=True, exist_ok=True)
-    (STATE / "version").write_text(description.DRIVER_VERSION + "\n")
+    (STATE / "version").write_text(f"{loaded_version() or installed_version()}\n")
+
+
+def make_device_files(node: Node) -> None:
+    """As on a real node, there are none until root has used the driver."""
+    for gpu in node["gpus"]:
+        device = Path(f"/dev/nvidia{gpu['minor']}")
+        if "missing" not in gpu["faults"] and not device.exists() and os.geteuid() == 0:
+            os.mknod(device, stat.S_IFCHR, os.makedev(NVIDIA_MAJOR, gpu["minor"]))
+            device.chmod(0o666)
+
+
+def show(node: Node) -> None:
     for gpu in node["gpus"]:
         if "missing" in gpu["faults"]:
             shutil.rmtree(directory(gpu), ignore_errors=True)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ctypes
 import os
 import shutil
-import stat
 import time
+import uuid
 from pathlib import Path
 
 from . import driver, faults
@@ -18,11 +18,11 @@ PROC_DRIVER = Path("/proc/driver")
 # Plain files, so that nothing reaches the host's own log or caches.
 KMSG = Path("/dev/kmsg")
 DROP_CACHES = Path("/run/standins/drop_caches")
-NVIDIA_MAJOR = 195
+NOUVEAU = Path("/run/standins/nouveau-loaded")
 MS_BIND = 4096
 
 
-def _mount(source: str | Path, target: Path, flags: int = 0) -> None:
+def mount(source: str | Path, target: Path, flags: int = 0) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
     if libc.mount(os.fsencode(source), os.fsencode(target), b"tmpfs", flags, b"mode=755"):
         raise OSError(ctypes.get_errno(), "cannot mount", str(target))
@@ -31,14 +31,22 @@ def _mount(source: str | Path, target: Path, flags: int = 0) -> None:
 def boot(node: Node) -> None:
     real_classes = DROP_CACHES.with_name("classes")
     real_classes.mkdir(parents=True)
-    _mount(CLASSES, real_classes, MS_BIND)
+    mount(CLASSES, real_classes, MS_BIND)
     for mount_point in (PCI, PROC_DRIVER, CLASSES):
-        _mount("standin", mount_point)
+        mount("standin", mount_point)
     (CLASSES / "net").mkdir()
-    _mount(real_classes / "net", CLASSES / "net", MS_BIND)
+    mount(real_classes / "net", CLASSES / "net", MS_BIND)
     DROP_CACHES.touch()
-    _mount(DROP_CACHES, Path("/proc/sys/vm/drop_caches"), MS_BIND)
+    mount(DROP_CACHES, Path("/proc/sys/vm/drop_caches"), MS_BIND)
     os.close(os.open(KMSG, os.O_CREAT | os.O_EXCL, 0o600))
+    # Ansible knows a reboot by this.
+    DROP_CACHES.with_name("boot_id").write_text(f"{uuid.uuid4()}\n")
+    mount(DROP_CACHES.with_name("boot_id"), Path("/proc/sys/kernel/random/boot_id"), MS_BIND)
+    # NVIDIA's packages keep nouveau from loading.
+    if driver.installed_version():
+        driver.load()
+    elif node["driver"] == "nouveau":
+        NOUVEAU.touch()
     show(node)
 
 
@@ -58,7 +66,10 @@ def show(node: Node) -> None:
             _show_gpu(gpu, half=index // 4)
     for port in node["ports"]:
         _show_port(port)
-    driver.show(node)
+    if version := driver.loaded_version():
+        text = f"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {version}  Release Build"
+        _write(PROC_DRIVER / "nvidia", {"version": text})
+        driver.show(node)
 
 
 def _write(directory: Path, files: dict[str, object]) -> None:
@@ -84,6 +95,8 @@ def _show_gpu(gpu: Node, half: int) -> None:
     _write(
         PCI / gpu["pci"], {"local_cpulist": f"{near[0]}-{near[-1]}", "current_link_width": width, "max_link_width": 16}
     )
+    if not driver.loaded_version():
+        return
     information = {
         "Model": gpu["model"] if on_bus else "Unknown",
         "IRQ": "16",
@@ -96,10 +109,6 @@ def _show_gpu(gpu: Node, half: int) -> None:
     }
     text = "\n".join(f"{key}: \t {value}" for key, value in information.items())
     _write(PROC_DRIVER / "nvidia/gpus" / gpu["pci"], {"information": text})
-    device = Path(f"/dev/nvidia{gpu['minor']}")
-    if not device.exists():
-        os.mknod(device, stat.S_IFCHR, os.makedev(NVIDIA_MAJOR, gpu["minor"]))
-        device.chmod(0o666)
 
 
 def _hide_gpu(gpu: Node) -> None:

@@ -1,31 +1,55 @@
-"""The stand-in for the NVIDIA software that a cloud's GPU image brings with it."""
+"""What a lab node has before Ansible comes: the driver of a cloud's GPU image, and what running nested takes."""
 
 from __future__ import annotations
 
+import os
 import subprocess
 from pathlib import Path
 
-from .description import Node
+from .description import DRIVER_VERSION, Node
 
 RUN = Path("/opt/standins/run")
 BUILT = Path("/opt/standins-built")
-DCGM_UNIT = """\
+# Serves the stand-in packages, and logs each request.
+MIRROR_UNIT = f"""\
 [Service]
-ExecStart=/usr/bin/nv-hostengine -n --service-account nvidia-dcgm
+ExecStart=python3 -u -m http.server --bind 127.0.0.1 --directory {BUILT}/repository 8077
 [Install]
 WantedBy=multi-user.target
 """
+NESTED_PODMAN = """\
+[containers]
+default_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]
+default_sysctls = []
+[engine]
+runtime = "runc"
+cgroup_manager = "cgroupfs"
+"""
+NESTED_STORAGE = '[storage]\ndriver = "vfs"\ngraphroot = "/var/lib/containers/storage"\nrunroot = "/run/containers"\n'
 
 
 def install(node: Node) -> None:
     links = {Path("/usr/local/bin", name): RUN for name in ("cuda-app", "nccl-app")}
+    units, debs = ["standin-mirror"], ["linux-image-standin_1.deb"]
+    _write("/etc/systemd/system/standin-mirror.service", MIRROR_UNIT)
+    _write("/etc/apt/apt.conf.d/00lab", 'Acquire::http::Proxy::127.0.0.1 "DIRECT";\n')
     if node["gpus"]:
-        programs = ("nvidia-smi", "nvidia-cuda-mps-control", "dcgmi", "nv-hostengine")
-        links.update({Path("/usr/bin", name): RUN for name in programs})
-        libraries = ("libnvidia-ml.so.1", "libcudart.so.13", "libnccl.so.2")
-        links.update({Path("/usr/lib", name): BUILT / name for name in libraries})
-        Path("/usr/lib/systemd/system/nvidia-dcgm.service").write_text(DCGM_UNIT)
-        subprocess.run(["systemctl", "--quiet", "enable", "nvidia-dcgm.service"], check=True)
+        links[Path("/usr/local/sbin/modprobe")] = RUN
+        links[Path("/usr/local/bin/ofed_info")] = Path("/bin/true")
+        links.update({Path("/usr/lib", name): BUILT / name for name in ("libcudart.so.13", "libnccl.so.2")})
+        _write("/etc/containers/containers.conf.d/lab.conf", NESTED_PODMAN)
+        _write("/etc/containers/storage.conf", NESTED_STORAGE)
+    if node["gpus"] and node["driver"] == "provider":
+        debs += [path.name for path in BUILT.glob(f"repository/*_{DRIVER_VERSION}-1.deb")]
+        units += ["nvidia-persistenced", "nvidia-fabricmanager"]
     for link, target in links.items():
         link.unlink(missing_ok=True)
         link.symlink_to(target)
+    quiet = {**os.environ, "PATH": "/usr/sbin:/usr/bin", "SYSTEMD_OFFLINE": "1"}
+    subprocess.run(["dpkg", "--install", *debs], cwd=BUILT / "repository", env=quiet, check=True)
+    subprocess.run(["systemctl", "--quiet", "enable", *units], env=quiet, check=True)
+
+
+def _write(name: str, text: str) -> None:
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ._commands import attempt, complaint, wait_for
@@ -20,7 +20,7 @@ KEEP_CONFIGURATION = ("--force-confdef", "--force-confold")
 
 
 def installed_versions(names: Iterable[str]) -> dict[str, str]:
-    """The versions of those packages that are completely installed."""
+    """The versions of those packages that are completely installed; with no names, of all."""
     listing = attempt("dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status} ${Version}\n", *names)
     rows = (line.split() for line in listing.stdout.splitlines())
     return {row[0]: row[2] for row in rows if row[1] == "installed"}
@@ -44,18 +44,35 @@ def _candidate(name: str, *options: str) -> str | None:
     return match[1] if match else None
 
 
-def install(specifications: list[str]) -> None:
-    """Install packages, given as NAME or NAME=VERSION, without starting or restarting anything."""
-    problem = _try_install(specifications)
+def pinned(versions: Mapping[str, str]) -> list[str]:
+    """Each at a version that starts so."""
+    return [f"{name}={start}*" for name, start in versions.items()]
+
+
+def fetch(specifications: list[str]) -> None:
+    """Download what installing would need, and change nothing else."""
+    install(specifications, "--download-only", replace=True)
+
+
+def install(specifications: list[str], *options: str, replace: bool = False) -> None:
+    """Install NAME, NAME=VERSION or a file, without starting anything. With `replace`, conflicting packages go."""
+    options += ("--allow-change-held-packages", "--allow-downgrades" if replace else "--no-remove")
+    problem = _try_install(specifications, options)
     if not problem:
         return
     # The usual causes: an earlier run was killed inside dpkg, or the package lists are old or missing.
     _when_unlocked("dpkg", *KEEP_CONFIGURATION, "--configure", "--pending")
     refresh = _when_unlocked("apt-get", "update", "--error-on=any")
-    problem = _try_install(specifications)
+    problem = _try_install(specifications, options)
     if problem:
         lists = f"\nRefreshing the package lists had failed too: {refresh}" if refresh else ""
         raise Failure(f"cannot install {', '.join(specifications)}: {problem}{lists}")
+
+
+def refresh_only(source: Path) -> str:
+    """Fetch one repository's lists. Returns the complaint, or "" if they are good."""
+    alone = (f"-oDir::Etc::SourceList={source}", "-oDir::Etc::SourceParts=-", "-oAPT::Get::List-Cleanup=false")
+    return _when_unlocked("apt-get", *alone, "update", "--error-on=any")
 
 
 def download(name: str, version: str, directory: Path) -> Path:
@@ -79,12 +96,9 @@ def mark(verb: str, names: Iterable[str]) -> None:
         raise Failure(f"apt-mark {verb} failed: {problem}")
 
 
-def _try_install(specifications: list[str]) -> str:
+def _try_install(specifications: list[str], options: Iterable[str]) -> str:
     keep = [f"-oDpkg::Options::={option}" for option in KEEP_CONFIGURATION]
-    # A version that is asked for by name goes in whatever is there now.
-    pinned = ["--allow-downgrades", "--allow-change-held-packages"] * all("=" in item for item in specifications)
-    options = ("-qq", "--no-install-recommends", "--no-remove", *pinned, *keep)
-    return _when_unlocked("apt-get", "install", *options, *specifications)
+    return _when_unlocked("apt-get", "install", "-qq", "--no-install-recommends", *options, *keep, *specifications)
 
 
 def _when_unlocked(*command: str) -> str:

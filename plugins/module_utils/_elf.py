@@ -14,7 +14,7 @@ DYNAMIC, DYNAMIC_SYMBOLS, NEEDED = 6, 11, 1
 class Library(NamedTuple):
     architecture: str
     needs: list[str]
-    defines: set[str]
+    data: dict[str, bytes]  # the symbols that it defines, each with its first bytes
 
 
 def read(data: bytes, name: str) -> Library:
@@ -28,18 +28,21 @@ def read(data: bytes, name: str) -> Library:
 
 def _parse(data: bytes) -> Library:
     machine, table, entry_size, count = struct.unpack_from("<18xH20xQ10xHH", data)
-    # Each is its type, offset, size, and the section that holds its names.
-    sections = [struct.unpack_from("<4xI16xQQI", data, table + number * entry_size) for number in range(count)]
-    library = Library(MACHINES.get(machine, f"machine {machine}"), [], set())
+    # Each is its type, address, offset, size, and the section that holds its names.
+    sections = [struct.unpack_from("<4xI8xQQQI", data, table + number * entry_size) for number in range(count)]
+    library = Library(MACHINES.get(machine, f"machine {machine}"), [], {})
 
     def text(link: int, position: int) -> str:
-        start = sections[link][1] + position
+        start = sections[link][2] + position
         return data[start : data.index(b"\0", start)].decode(errors="replace")
 
-    for kind, offset, size, link in sections:
+    for kind, _, offset, size, link in sections:
         content = data[offset : offset + size]
         if kind == DYNAMIC:
             library.needs.extend(text(link, at) for tag, at in struct.iter_unpack("<qQ", content) if tag == NEEDED)
         if kind == DYNAMIC_SYMBOLS:
-            library.defines.update(text(link, at) for at, home in struct.iter_unpack("<I2xH16x", content) if home)
+            for at, home, address, length in struct.iter_unpack("<I2xHQQ", content):
+                if 0 < home < count:
+                    start = sections[home][2] + address - sections[home][1]
+                    library.data[text(link, at)] = data[start : start + min(length, 8)]
     return library

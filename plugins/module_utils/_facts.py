@@ -7,11 +7,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _apt, _files, _hardware, _job_hooks, _platform, _records, _spank, _systemd
+from ._nvidia import facts as nvidia
 
 # What shows that a component, or a part of it, is on a host. One that is not wanted and not there costs no call.
 TRACES = {
     "runtime": ("/opt/gpuops",),
     "spank_plugin": (str(_spank.PLUGIN),),
+    "enroot": ("/etc/gpuops/enroot.json",),
+    "pyxis": ("/usr/local/lib/gpuops/spank_pyxis.so",),
     "job_hooks": ("/etc/gpuops/hooks.json",),
     "nccl_inspector": ("/etc/gpuops/nccl.json", "/usr/local/lib/gpuops/nccl-inspector"),
     "nccl_inspector_preconf": ("/usr/local/lib/gpuops/nccl-inspector",),
@@ -29,6 +32,7 @@ def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
             "slurm_candidate": next(filter(None, candidates), None),
             "slurmd_active": _systemd.state("slurmd.service").active,
             "missing_programs": _files.missing_programs(parameters["programs"]),
+            "nvidia": nvidia.read(),
             "components": [name for name, traces in TRACES.items() if any(map(os.path.lexists, traces))],
             "jobs_with_changes": _job_hooks.jobs_with_changes(),
         }

@@ -10,7 +10,8 @@ from ._commands import attempt
 from ._errors import Failure
 
 NVIDIA = "0x10de"
-GPU_CLASSES = ("0x0300", "0x0302")  # VGA and 3D; NVSwitches are bridges
+GPU_CLASSES = ("0x0300", "0x0302")  # VGA and 3D
+NVSWITCH_CLASSES = ("0x0680",)
 
 
 def read(root: Path = Path("/")) -> dict[str, Any]:
@@ -67,14 +68,17 @@ def _memory_mb(root: Path) -> int:
     return int(match[1]) // 1024
 
 
+def nvidia_devices(classes: tuple[str, ...], root: Path = Path("/")) -> list[Path]:
+    """In PCI order. A virtual function is left out, since its card is already counted."""
+    devices = sorted(root.glob("sys/bus/pci/devices/*"), key=lambda path: (len(path.name), path.name))
+    ours = (path for path in devices if _text(path / "vendor") == NVIDIA and not (path / "physfn").exists())
+    return [path for path in ours if _text(path / "class").startswith(classes)]
+
+
 def _gpus(root: Path, core_of_cpu: dict[int, int]) -> tuple[list[dict[str, Any]], dict[str, str]]:
     """The usable GPUs in PCI order, which is NVML's, and for each of the others why it is not usable."""
     gpus, unusable = [], {}
-    for device in sorted(root.glob("sys/bus/pci/devices/*"), key=lambda path: (len(path.name), path.name)):
-        if _text(device / "vendor") != NVIDIA or not _text(device / "class").startswith(GPU_CLASSES):
-            continue
-        if (device / "physfn").exists():  # a virtual function of a GPU that is already counted
-            continue
+    for device in nvidia_devices(GPU_CLASSES, root):
         lines = _text(root / "proc/driver/nvidia/gpus" / device.name / "information").splitlines()
         information = {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
         if _fell_off_the_bus(device):

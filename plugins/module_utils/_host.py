@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,15 +48,17 @@ class Host:
         if not self.check_mode:
             _apt.install([f"{name}={version}*" if version else name for name in missing])
 
-    def held_packages(self, versions: Mapping[str, str]) -> None:
-        """Have each at a version that starts so, and held there."""
+    def pinned_packages(self, versions: Mapping[str, str], *, replace: bool = False, restarts: str = "") -> None:
+        """Have each at a version that starts so, whatever is there now, and held."""
         present = _apt.installed_versions(versions)
-        wrong = [f"{name}={start}*" for name, start in versions.items() if not present.get(name, "").startswith(start)]
+        wrong = {name: start for name, start in versions.items() if not present.get(name, "").startswith(start)}
         if wrong:
-            self._diff("packages", "", "".join(f"{item}\n" for item in wrong))
-            self.changes += [f"install {item.rstrip('*')}" for item in wrong]
+            self._diff("packages", "", "".join(f"{name} {start}\n" for name, start in wrong.items()))
+            self.changes += [f"install {name} {start}" for name, start in wrong.items()]
+            if restarts:
+                self.owe_restart(restarts)
             if not self.check_mode:
-                _apt.install(wrong)
+                _apt.install(_apt.pinned(wrong), replace=replace or bool(wrong.keys() & present.keys()))
         self.hold(versions)
 
     def hold(self, names: Iterable[str]) -> None:
@@ -139,6 +142,24 @@ class Host:
             unit_changed = len(self.changes) > before and entry["path"].startswith("/etc/systemd/system/")
             if unit_changed and not entry.get("restarts") and not self.check_mode:
                 attempt("systemctl", "daemon-reload")
+
+    @contextlib.contextmanager
+    def undone_on_failure(self, *paths: Path, restart: str = "") -> Iterator[None]:
+        """If what follows fails, put these files back, and with them the unit."""
+        before = {path: _files.read(path) for path in paths}
+        try:
+            yield
+        except Failure as failure:
+            changed = [path for path, content in before.items() if _files.read(path) != content]
+            for path in changed:
+                if restart and before[path] is None and path.name == restart:
+                    self.disable(restart)
+                self.file(path, before[path], save_original=False)
+            if restart and changed and all(before.values()):
+                _systemd.restart(restart)
+                self.restarted(restart)
+                raise Failure(f"{failure}\nThe earlier {restart} runs again.") from failure
+            raise
 
     def owe_restart(self, unit: str) -> None:
         """Noted on disk before the change that needs it, so that the next run makes up for a killed one."""

@@ -30,7 +30,7 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
     roots = _roots.every(parameters["roots"])
     if present:
         if parameters["nccl_version"]:
-            host.held_packages(dict.fromkeys(NCCL_PACKAGES, parameters["nccl_version"]))
+            host.pinned_packages(dict.fromkeys(NCCL_PACKAGES, parameters["nccl_version"]))
         _install(host, parameters["sources"], roots)
     if not (present and parameters["nccl_version"]):
         host.release_packages(NCCL_PACKAGES)
@@ -105,7 +105,7 @@ def examine(content: bytes, name: str) -> dict[str, Any]:
     library = _elf.read(content, name)
     if library.architecture != os.uname().machine:
         raise Failure(f"{name} was built for {library.architecture}, and this host is {os.uname().machine}")
-    if not any(re.fullmatch(r"ncclProfiler_v\d+", symbol) for symbol in library.defines):
+    if not any(re.fullmatch(r"ncclProfiler_v\d+", symbol) for symbol in library.data):
         raise Failure(f"{name} is no NCCL profiler: it defines no ncclProfiler_v5 or later")
     known = attempt("ldconfig", "--print-cache").stdout.split()
     # Jobs bring the CUDA runtime, in their container or their Python packages.

@@ -9,17 +9,19 @@ from typing import Any
 from ..module_utils._errors import Failure
 from ._settings import Settings
 
-NEEDS = {"job_hooks": ("runtime",), "nccl_inspector": ("runtime",)}
+NEEDS = {"job_hooks": ("runtime",), "nccl_inspector": ("runtime",), "enroot": ("job_hooks",), "pyxis": ("enroot",)}
 # Those that Slurm's files name, in the order of their removal.
-NAMED_BY_SLURM = ("job_hooks", "nccl_inspector_preconf", "nccl_inspector", "spank_plugin", "runtime")
-SOURCE_LISTS = ("nccl_inspector_libraries",)
+NAMED_BY_SLURM = ("pyxis", "enroot", "job_hooks", "nccl_inspector_preconf", "nccl_inspector", "spank_plugin", "runtime")
+# These are installed only if the site says where from.
+SOURCE_LISTS = {"nccl_inspector": "nccl_inspector_libraries", "enroot": "enroot_packages", "pyxis": "pyxis_packages"}
 
 
 def wanted(settings: Settings) -> dict[str, bool]:
     found = {
         name.removesuffix("_state"): value == "present" for name, value in settings.items() if name.endswith("_state")
     }
-    found["nccl_inspector"] &= bool(settings["nccl_inspector_libraries"])
+    for component, sources in SOURCE_LISTS.items():
+        found[component] &= bool(settings[sources])
     found["nccl_inspector_preconf"] &= found["nccl_inspector"]
     found["spank_plugin"] = found["job_hooks"] or found["nccl_inspector_preconf"]
     return found
@@ -30,13 +32,15 @@ def check(settings: Settings) -> None:
     for component, needs in NEEDS.items():
         for need in needs:
             if present[component] and not present[need]:
-                raise Failure(f"{component} needs {need}; set gpuops_{component}_state to absent too, or keep {need}")
-    for name in SOURCE_LISTS:
+                raise Failure(f"{component} needs {need}; set gpuops_{component}_state to absent too, or have {need}")
+    for name in SOURCE_LISTS.values():
         for source in settings[name]:
             _check_source(source, f"gpuops_{name}")
-    for name in ("nccl_dump_root", "nccl_dump_dir"):
+    for name in ("nccl_dump_root", "nccl_dump_dir", "enroot_root"):
         if re.search(r"[\s#\\]", settings[name] or ""):
-            raise Failure(f"gpuops_{name} may hold no space, # or backslash, which plugstack.conf cannot express")
+            raise Failure(
+                f"gpuops_{name} may hold no space, # or backslash, which the files that name it cannot express"
+            )
     if len(Path(settings["nccl_dump_root"]).parts) < 3:
         raise Failure(
             "gpuops_nccl_dump_root becomes writable by all and is pruned, so it must be a directory of its own"

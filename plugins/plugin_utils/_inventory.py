@@ -11,7 +11,7 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release
-from . import _components, _settings
+from . import _components, _nvidia, _settings
 from ._problems import Problems, names
 from ._settings import Settings
 
@@ -103,6 +103,7 @@ def _check_values(settings: Settings) -> None:
         if settings[name] is not None and not least <= settings[name] <= most:
             raise Failure(f"gpuops_{name} must be from {least} to {most}")
     _components.check(settings)
+    _nvidia.check(settings)
     _check_addresses(settings)
     _check_slurm_source(settings)
 
@@ -128,9 +129,11 @@ def _check_slurm_source(settings: Settings) -> None:
 
 
 def _check_cluster_wide(inventory: Inventory, problems: Problems) -> None:
-    without = [host for host, settings in inventory.settings.items() if not settings["nccl_inspector_libraries"]]
-    if 0 < len(without) < len(inventory.settings):
-        problems.add("gpuops_nccl_inspector_libraries is empty here, but not on other hosts; give it to all", *without)
+    # These may differ, as by architecture, but they decide what plugstack.conf says for all.
+    for name in _components.SOURCE_LISTS.values():
+        without = [host for host, settings in inventory.settings.items() if not settings[name]]
+        if 0 < len(without) < len(inventory.settings):
+            problems.add(f"gpuops_{name} is empty here, but not on other hosts; give it to all", *without)
     for name in _settings.cluster_wide():
         differing = [host for host, settings in inventory.settings.items() if settings[name] != inventory.shared[name]]
         if differing:

@@ -30,6 +30,7 @@ def refreshed(old: Record | None, survey: Survey, ssh_address: str) -> tuple[Rec
         known = {gpu["pci"]: gpu for gpu in record.get("gpus", [])}
         record.update(
             cpu=facts["cpu"],
+            slurm_can_detect=facts["nvidia"]["slurm_can_detect"],
             memory_mb=record["memory_mb"] if drifted else facts["memory_mb"],
             gpus=[_with_known_names(gpu, known.get(gpu["pci"], {})) for gpu in facts["gpus"]],
         )

@@ -54,6 +54,7 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
             host: _job_hooks.node_settings(inventory.settings[host], node_names[host], records[host], files.cpus[host])
             for host in surveys.keys() & compute
         },
+        "drivers_due": any(_driver_due(surveys[host]) for host in surveys.keys() & compute),
         "first_login_host": next(iter(inventory.groups.get(LOGIN, [])), inventory.head),
         "removed_after_slurm": _components.removed_after_slurm(inventory.shared),
         "files": {
@@ -67,6 +68,10 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
         "slurm": _daemon_settings(files.slurm_conf, records, inventory.head),
         "warnings": notices.lines(),
     }
+
+
+def _driver_due(survey: Survey) -> bool:
+    return bool(survey["wanted"]["driver"] and survey["nvidia"]["driver_due"])
 
 
 def _own_names(host: str, records: Mapping[str, Record], node_names: Mapping[str, str]) -> list[str]:
@@ -114,6 +119,8 @@ def _review_compute_node(host: str, survey: Survey, lost: list[str], problems: P
         )
     if facts["jobs_with_changes"] and survey["settings"]["job_hooks_state"] == "absent":
         problems.add("a running job has MPS, statistics or ECC off, which only the hooks undo; wait for it", host)
+    if _driver_due(survey):
+        return  # the host is looked at again once it has its driver
     if lost:
         notices.add(
             f"{'; '.join(lost)}. Slurm's configuration keeps the recorded hardware. Repair the node, or accept the "

@@ -35,12 +35,16 @@ def specs() -> dict[str, Spec]:
     found: dict[str, Spec] = {}
     for path in sorted(ROLES.glob("*/meta/argument_specs.yml")):
         found.update(load_yaml(path)["argument_specs"]["main"].get("options") or {})
-    return found
+    return {name: spec for name, spec in found.items() if name.startswith(PREFIX)}
 
 
 def cluster_wide() -> list[str]:
     """The names of those settings, without the prefix."""
     return [name[len(PREFIX) :] for name, spec in specs().items() if spec["description"][-1].endswith(CLUSTER_WIDE)]
+
+
+def without_secrets(settings: Settings) -> Settings:
+    return {name: value for name, value in settings.items() if not specs()[PREFIX + name].get("no_log")}
 
 
 def read(variables: Mapping[str, Any]) -> tuple[Settings, list[str]]:

@@ -87,9 +87,20 @@ def compute_node(name: str, record: Record, settings: Settings, features: list[s
     )
     values.update(settings["slurm_node"], VARIABLE)
     values.unite("Feature" if "Feature" in values else "Features", features)
-    node = Node(name, values, tuple(_gres_line(gpu, kind, cpu, topology) for gpu, kind in zip(gpus, types)))
+    lines = tuple(_gres_line(gpu, kind, cpu, topology) for gpu, kind in zip(gpus, types))
+    node = Node(name, values, ("AutoDetect=nvml",) if _detectable(record, types, topology) else lines)
     _check_claims(node, record, may_overclaim)
     return node
+
+
+def _detectable(record: Record, types: list[str | None], claimed: Mapping[str, int]) -> bool:
+    """Detection adds NVLinks, and numbers GPUs as we do. Slurm drains a node if it finds other cores or types."""
+    width = claimed["cores_per_socket"]
+    whole_sockets = all(
+        not g["cores"] or g["cores"][0] % width == (g["cores"][1] + 1) % width == 0 for g in record["gpus"]
+    )
+    own_types = types == [gpu_type(gpu["model"]) for gpu in record["gpus"]]
+    return bool(record.get("slurm_can_detect") and types and claimed == record["cpu"] and whole_sockets and own_types)
 
 
 def _gpu_types(gpus: list[Mapping[str, Any]], settings: Settings, overrides: Values) -> list[str | None]:

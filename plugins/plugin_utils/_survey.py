@@ -8,7 +8,7 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release as releases
-from . import _components, _spank
+from . import _components, _nvidia, _settings, _spank
 from ._paths import ROLES, load_yaml
 from ._settings import Settings
 
@@ -37,11 +37,18 @@ def survey(settings: Settings, run_module: RunModule) -> Survey:
             "programs": [path for path in programs if isinstance(path, str) and path.startswith("/")],
         },
     )["node"]
-    result = {"settings": settings, "facts": facts, "os": None, "slurm": None, "wanted": _components.wanted(settings)}
+    result = {
+        "settings": _settings.without_secrets(settings),
+        "facts": facts,
+        "os": None,
+        "slurm": None,
+        "wanted": _components.wanted(settings),
+    }
     for family in known:
         if facts["os"] in family["releases"]:
             slurm = _slurm(settings, facts, family)
             result.update(os=family, slurm=slurm, spank_build=_spank.build_name(slurm["version"], facts))
+            result["nvidia"] = _nvidia.stack(settings, facts, family["nvidia"])
     return result
 
 

@@ -12,6 +12,15 @@ gpuops_hooks_deadline_seconds: 10
 # Faults come often here.
 gpuops_hooks_resumes_per_day: 1000
 
+# Vendor software comes from molecule/standins. Each node serves the repository to itself.
+built: "{{ lookup('ansible.builtin.env', 'LAB_BUILT') }}"
+gpuops_nvidia_repository_url: http://127.0.0.1:8077
+gpuops_nvidia_repository_key_url: http://127.0.0.1:8077/key.pub
+gpuops_nvidia_repository_fingerprint: "{{ lookup('ansible.builtin.file', built ~ '/repository/fingerprint') }}"
 gpuops_nccl_inspector_libraries:
-  - file: "{{ lookup('ansible.builtin.env', 'LAB_BUILT') }}/libstandin-inspector-cuda13.so"
-  - file: "{{ lookup('ansible.builtin.env', 'LAB_BUILT') }}/libstandin-inspector-cuda12.so"
+  - file: "{{ built }}/libstandin-inspector-cuda13.so"
+  - file: "{{ built }}/libstandin-inspector-cuda12.so"
+gpuops_enroot_packages:
+  - file: "{{ built }}/repository/enroot_4.1.2-1.deb"
+gpuops_pyxis_packages:
+  - file: "{{ built }}/repository/nvslurm-plugin-pyxis_0.24.0-24.11.deb"

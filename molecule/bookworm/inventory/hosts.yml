@@ -2,8 +2,17 @@
 all:
   vars:
     ansible_user: admin
+    built: "{{ lookup('ansible.builtin.env', 'LAB_BUILT') }}"
+    gpuops_nvidia_repository_url: http://127.0.0.1:8077
+    gpuops_nvidia_repository_key_url: http://127.0.0.1:8077/key.pub
+    gpuops_nvidia_repository_fingerprint: "{{ lookup('ansible.builtin.file', built ~ '/repository/fingerprint') }}"
     gpuops_nccl_inspector_libraries:
-      - file: "{{ lookup('ansible.builtin.env', 'LAB_BUILT') }}/libstandin-inspector-cuda13.so"
+      - file: "{{ built }}/libstandin-inspector-cuda13.so"
+    gpuops_dcgm_version: 3.3.9
+    gpuops_enroot_packages:
+      - file: "{{ built }}/repository/enroot_4.1.2-1.deb"
+    gpuops_pyxis_packages:
+      - file: "{{ built }}/repository/nvslurm-plugin-pyxis_0.24.0-22.05.deb"
     lab_bare: bookworm
   children:
     slurm_head:

@@ -5,6 +5,7 @@ import os
 import re
 
 from harness.hostlists import ask_slurm, name_lists
+from harness.images import make_image
 from harness.runs import recorded
 from plugins.filter.hostlist import hostlist
 
@@ -64,3 +65,8 @@ def test_a_sick_gpu_stops_a_job_and_the_node_comes_back(cluster, a100, door):
     a100.fault("clear")
     a100.sh("/opt/gpuops/current/bin/hook")
     cluster.await_idle("a100")
+
+
+def test_the_login_node_accepts_a_container_image(a100, door):
+    image = make_image(a100)
+    assert door.sh(f"srun -w a100 --mpi=pmix --container-image={image} sh -c 'echo $FROM_IMAGE'", "user1") == "yes"

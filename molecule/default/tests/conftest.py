@@ -7,7 +7,10 @@ from lab.layout import INVENTORY
 
 @pytest.fixture(scope="session")
 def cluster():
-    return Cluster(INVENTORY, "head")
+    cluster = Cluster(INVENTORY, "head")
+    # /home outlives the machines, and with them job ids start again.
+    cluster.head.sh("rm -rf /home/user?/{slurm-*,go-*,stop-*,dcgm-*,.nccl-app} /home/nccl-inspector/*")
+    return cluster
 
 
 @pytest.fixture

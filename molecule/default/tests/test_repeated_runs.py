@@ -1,11 +1,15 @@
 """Running site again: on a sound cluster, on a damaged one, and after it was killed."""
 
 
-def test_a_second_run_and_a_check_change_nothing(cluster):
-    before = [machine.pids() for machine in cluster]
+def test_a_second_run_and_a_check_change_nothing_and_fetch_nothing(cluster):
+    def observed():
+        # Refreshing the lists of any repository would reach this one too.
+        return [(machine.pids(), machine.sh("journalctl -qu standin-mirror | wc -l")) for machine in cluster]
+
+    before = observed()
     assert cluster.site().changes == {}
     assert cluster.site("--check").changes == {}
-    assert [machine.pids() for machine in cluster] == before
+    assert observed() == before
 
 
 def test_an_edited_file_a_stopped_service_a_removed_package_and_a_wrong_key_are_repaired(cluster, head, gpu01, gpu02):

@@ -74,12 +74,12 @@ static int condition(gpu_t gpu)
 int nvmlInitWithFlags(u32 flags)
 {
     struct dirent **entries;
-    char device[32], loaded[32];
+    char device[32], loaded[32], library[4096];
     int found = scandir(STATE, &entries, NULL, alphasort);
 
     if (found < 0 || text(".", "version", loaded, sizeof loaded))
         return NOT_LOADED;
-    if (strcmp(loaded, VERSION))
+    if (!realpath("/usr/lib/libnvidia-ml.so.1", library) || !strstr(library, loaded))
         return MISMATCH;
     count = 0;
     for (int i = 0; i < found; i++) {

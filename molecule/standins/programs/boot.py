@@ -19,7 +19,6 @@ def main(_: list[str]) -> NoReturn:
     node = description.load()
     faults.forget_at_boot(node)
     description.save(node)
-    kernel.boot(node)
     if not FIRST_BOOT_DONE.exists():
         # As Debian's installer leaves it: the host's own name is a loopback address.
         Path("/etc/hosts").write_text(f"127.0.0.1\tlocalhost\n127.0.1.1\t{socket.gethostname()}\n::1\tlocalhost\n")
@@ -27,6 +26,7 @@ def main(_: list[str]) -> NoReturn:
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
         preinstalled.install(node)
         FIRST_BOOT_DONE.touch()
+    kernel.boot(node)
     os.execv("/sbin/init", ["/sbin/init"])
 
 

@@ -29,6 +29,7 @@ def main(arguments: list[str]) -> int:
         parts[index]["faults"].append(kind)
     description.save(node)
     kernel.show(node)
+    driver.make_device_files(node)
     if kind in XID_TEXTS:
         kernel.log(f"NVRM: Xid (PCI:{parts[index]['pci'].removesuffix('.0')}): {XID_TEXTS[kind]}")
     return 0

@@ -8,15 +8,19 @@ from .. import description, driver, faults, options
 from ..description import Node
 from .nv_hostengine import engine_runs
 
-BAD_ARGUMENT, NO_PERMISSION, NOT_FOUND, NO_DRIVER, LOST, OTHER = 2, 4, 6, 9, 15, 255
+BAD_ARGUMENT, NO_PERMISSION, NOT_FOUND, NO_DRIVER, LOST, MISMATCH, OTHER = 2, 4, 6, 9, 15, 18, 255
 
 
 def main(arguments: list[str]) -> int:
     given = options.parse(arguments, "Lri:", ["id=", "query-gpu=", "format="], status=BAD_ARGUMENT)
-    if not (driver.STATE / "version").exists():
+    if not driver.loaded_version():
         print("NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.")
         return NO_DRIVER
+    if driver.loaded_version() != driver.installed_version():
+        print("Failed to initialize NVML: Driver/library version mismatch")
+        return MISMATCH
     node = description.load()
+    driver.make_device_files(node)
     gpus = dict(enumerate(driver.visible(node)))
     if names := given.get("i") or given.get("id"):
         wanted = set(names.lower().split(","))
@@ -31,7 +35,7 @@ def main(arguments: list[str]) -> int:
         return _reset(node, list(gpus.values()))
     for index, gpu in gpus.items():
         known = {"index": index, "uuid": gpu["uuid"], "name": gpu["model"], "pci.bus_id": f"0000{gpu['pci'].upper()}"}
-        known["driver_version"] = (driver.STATE / "version").read_text().strip()
+        known["driver_version"] = driver.loaded_version()
         if "query-gpu" in given:
             print(", ".join(str(known[field]) for field in given["query-gpu"].split(",")))
         else:

@@ -42,6 +42,8 @@ def parse_nodes(listing: str) -> dict[str, Node]:
         match = re.match(r"NodeName=(\S+) .*? State=(\S+) .*? SlurmdStartTime=(\S+)", fields)
         if match:
             states = match[2].replace("*", "+NOT_RESPONDING").split("+")
+            # Without accounting, some releases go on showing the reason after a node has been resumed.
+            reason = reason if {"DRAIN", "DOWN", "FAIL", "INVALID_REG"} & set(states) else ""
             found[match[1]] = Node(frozenset(states), match[3], re.sub(r" \[\S+@\S+\].*", "", reason).strip())
     return found
 

@@ -23,3 +23,5 @@ def install(host: Host, slurm: Mapping[str, Any], directories: Iterable[str] = (
             host.directory(directory, owner=owner)
     host.file(APT_SOURCE, slurm["apt_source"])
     host.packages(slurm["packages"], slurm["version"])
+    # Slurm must be upgraded head first, and the plugins rebuilt; no general upgrade may do it in passing.
+    host.hold(slurm["packages"])

@@ -81,6 +81,8 @@ class Check:
         for address, reading in self.answers.values.items():
             links = max(most, 1) if self.bus.nvswitches else memory.gpus.get(address, {}).get("nvlinks", 0)
             yield from readings.judge(self.gpu(address), reading, links)
+            if reading["mig"] and self.recorded:
+                yield self.gpu(address).finding(FAIL, "is in MIG mode, but Slurm offers it whole")
         for address in sorted(self.hidden):
             yield self.gpu(address).finding(INFO, "was not checked, since this job cannot open it")
 

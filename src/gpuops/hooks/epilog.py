@@ -6,7 +6,7 @@ import functools
 import time
 
 from ..settings import Settings
-from . import cleanup, diagnosis, gpus, mps, records, scripts, state, statistics
+from . import cleanup, diagnosis, enroot, gpus, mps, records, scripts, state, statistics
 from .job import Job
 from .run import JobRun
 
@@ -28,6 +28,7 @@ def run_for(job: Job, settings: Settings, *, site_scripts: bool = True) -> JobRu
         run.step("diagnostic", functools.partial(diagnosis.diagnose, settings.diag_after_failure))
     if site_scripts:
         scripts.run_all(run)
+    run.step("enroot", enroot.clean)
     run.step("drop_caches", cleanup.drop_caches)
     # A second epilog has nothing to add to the first one's record.
     if kept or not records.path_of(run.record).exists():

@@ -10,7 +10,7 @@ from .. import files, locks, paths, processes, programs, slurm
 from ..health import ecc, memory, reset
 from ..health.findings import WARN, Finding
 from ..settings import Settings
-from . import diagnosis, drain, epilog, gpus, records, scripts, state
+from . import diagnosis, drain, enroot, epilog, gpus, records, scripts, state
 from .job import Job
 from .run import JobRun, Run
 
@@ -92,3 +92,4 @@ def _prune(run: PeriodicRun) -> None:
         run.last["pruned"] = time.time()
         for directory in (records.directory(), diagnosis.reports()):
             files.prune(directory, run.settings.record_days, run.settings.record_mb)
+        enroot.prune(run)

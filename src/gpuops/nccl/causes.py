@@ -6,6 +6,7 @@ inside NCCL as its peers do. A root cause spends that time outside.
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator
@@ -127,7 +128,9 @@ def _late_senders(job: Job) -> Iterator[Lateness]:
             continue
         least, second, *_ = sorted(members, key=lambda member: member.process.busy_us)
         deficit, receives = second.process.busy_us - least.process.busy_us, least.tallies["Recv"].seen
-        if deficit >= MATTERS * least.process.wall_us:
+        # Where records were lost, the totals are only estimates.
+        doubt = 3 * second.process.busy_us * math.sqrt((least.process.for_losses - 1) / receives)
+        if deficit >= MATTERS * least.process.wall_us + doubt:
             yield Lateness(least, deficit / receives, receives, receives, deficit)
 
 
@@ -157,7 +160,8 @@ def _other_stages(job: Job, roots: dict[Process, Lateness], late: list[Lateness]
     certain += [entry for process in roots if len(places[process]) > 1 for entry in places[process]]
     for process, lateness in roots.items():
         if len(places[process]) == 1 and whole_group_late(lateness):
-            for cause in certain:
+            mates = {peer.process for group in groups(process) for peer in group.peers}
+            for cause in (entry for entry in certain if entry.member.process not in mates):
                 if seat(cause.member) == seat(lateness.member) and lateness.total_us <= 1.5 * cause.total_us:
                     yield Victim(lateness, cause.member.process, "probably in sends and receives")
                     break

@@ -80,10 +80,12 @@ def _judge(member: Member, series: Series, usual: list[float], chance: float) ->
         (calm_mean := (series.total - series.delay_totals[0]) / rest) > series.noise
         and calm_mean * math.sqrt(rest) > 6 * series.noise
     )
+    # What the calmer half may have missed, which is more where that is a single rank.
+    unseen = 0.25 if member.communicator.ranks > 3 else 0.75
     unusual = []
     for level, times in enumerate(series.delays):
         # The calmer half understates the mean of a Poisson count by about this much.
-        expected = usual[level] * count + math.sqrt(usual[level] * count) + 0.25
+        expected = usual[level] * count + math.sqrt(usual[level] * count) + unseen
         if _by_chance(times, expected) < chance:
             unusual.append((times, series.delay_totals[level], expected))
     if unusual and unusual[0][1] / unusual[0][0] > THRESHOLDS[0] * _carried_in(member, series):

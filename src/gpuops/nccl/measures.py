@@ -53,7 +53,8 @@ WITH shape AS (SELECT DISTINCT member, communicator, ranks, nodes FROM member), 
         SELECT communicator, operation, floor(log2(bytes + 1)) AS magnitude,
             quantile_cont((longest - upper) / greatest(sqrt(2 * ln(seen)) - 0.75, 0.75), 0.4) AS spread,
             quantile_cont(shortest, [0.05, 0.95]) AS q
-        FROM instance WHERE seen > 1 GROUP BY communicator, operation, bytes
+        FROM instance JOIN (SELECT DISTINCT communicator, ranks FROM shape) USING (communicator)
+        WHERE seen > 1 AND seen = ranks GROUP BY communicator, operation, bytes
     ) JOIN (SELECT DISTINCT communicator, ranks, nodes FROM shape) USING (communicator) GROUP BY ALL
 )
 SELECT ranks, nodes, operation, magnitude, greatest(max(noise), {LEAST_NOISE_US}) AS noise, max(skew) AS skew
@@ -106,6 +107,7 @@ class Process:
     pid: int
     members: list[Member] = field(default_factory=list)
     wall_us: float = 0
+    for_losses: float = 1  # how many collectives there were for each that was recorded
 
     def __str__(self) -> str:
         return f"pid {self.pid} on {self.host}"
@@ -190,9 +192,10 @@ def _add_up(process: Process) -> None:
     """Messages are not numbered so that losses show, and are taken to be lost as often as collectives."""
     tallies = [(member, name, tally) for member in process.members for name, tally in member.tallies.items()]
     numbered = [tally for _, name, tally in tallies if name not in POINT_TO_POINT]
-    usual = sum(tally.span for tally in numbered) / sum(tally.seen for tally in numbered) if numbered else 1
+    if numbered:
+        process.for_losses = max(sum(tally.span for tally in numbered) / sum(tally.seen for tally in numbered), 1)
     for member, name, tally in tallies:
-        member.busy_us += tally.us * (usual if name in POINT_TO_POINT else tally.span / tally.seen)
+        member.busy_us += tally.us * (process.for_losses if name in POINT_TO_POINT else tally.span / tally.seen)
 
 
 class _ActiveTime:

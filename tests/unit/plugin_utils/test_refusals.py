@@ -27,6 +27,11 @@ CASES = {
     "gpu1: Slurm 25.05 cannot work with 24.11 on head": {"facts": {"gpu1": {"slurm_candidate": "25.05.1-1"}}},
     "21.08 cannot confine jobs on cgroup v2, which this host uses. Either": {"facts": {"gpu1": UBUNTU_22}},
     "PrologTimeout needs Slurm 25.05": {"slurm_conf": {"PrologTimeout": 5}},
+    "1.17.7 breaks enroot": {"container_toolkit_version": "1.17.7"},
+    "gpuops_driver_version must be a whole version": {"driver_version": 580},
+    "a url needs its sha256": {"enroot_packages": [{"url": "https://example.org/enroot.deb"}]},
+    "pyxis needs enroot": {"pyxis_packages": [{"package": "nvslurm-plugin-pyxis", "version": "1"}]},
+    "job_hooks needs runtime": {"runtime_state": "absent"},
     "claims 256 CPUs, but the node has 128": {"slurm_node": {"CPUs": 256}},
 }
 

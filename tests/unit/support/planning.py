@@ -18,6 +18,11 @@ def gpus(count=8, model="NVIDIA H100 80GB HBM3"):
     ]
 
 
+def nvidia(**differences):
+    usual = {"gpus_on_bus": 8, "nvswitches": 4, "loaded": "570.1.02", "library": "570.1.02"}
+    return {**usual, "mig": False, "slurm_can_detect": False, **differences}
+
+
 def facts_of(name, number):
     return {
         "hostname": name,
@@ -36,6 +41,7 @@ def facts_of(name, number):
         "missing_programs": [],
         "jobs_with_changes": [],
         "ports": [],
+        "nvidia": nvidia(gpus_on_bus=8 * name.startswith("gpu")),
         "architecture": "x86_64",
         "python": {"path": "/usr/bin/python3", "version": "3.13"},
     }

@@ -35,7 +35,7 @@ def render():
     sections = [INTRODUCTION]
     for path in sorted(ROLES.glob("*/meta/argument_specs.yml")):
         role = load_yaml(path)["argument_specs"]["main"]
-        if role["options"]:
+        if role.get("options"):
             heading = f"## {path.parts[-3]}\n\n{role['short_description']}. {prose(role['description'])}\n"
             table = ["| Variable | Type | Default | Meaning |", "|---|---|---|---|", *rows(role["options"])]
             sections.append("\n".join([heading, *table, ""]))

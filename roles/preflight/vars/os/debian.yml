@@ -22,3 +22,25 @@ preflight_os:
       slurmd: slurm-smd-slurmd
       sackd: slurm-smd-sackd
       headers: slurm-smd-dev
+  kernel_headers_prefix: linux-headers-
+  rdma_packages: [ibverbs-providers]
+  container_engine_packages: [podman]
+  # Slurm's plugin opens libpmix.so, which only this package has.
+  pmix_packages: [libpmix-dev]
+  nvidia:
+    key_file: 3bf863cc.pub
+    fingerprint: EB693B3035CD5710E231E123A4B469963BF863CC
+    driver_version: 580.105.08
+    dcgm_version: 4.4.2
+    toolkit_version: 1.18.1
+    driver: ["nvidia-open{suffix}", nvidia-persistenced]
+    fabric_manager: ["nvidia-fabricmanager{suffix}"]
+    dcgm:
+      "3": [datacenter-gpu-manager]
+      "4": [datacenter-gpu-manager-4-core, "datacenter-gpu-manager-4-cuda{cuda}", datacenter-gpu-manager-4-proprietary]
+    # Where a release differs.
+    releases:
+      debian 13:
+        key_file: 8793F200.pub
+        fingerprint: 02182E60104FCDC26EAE1B8597A5D4CB8793F200
+        driver_version: 590.48.01

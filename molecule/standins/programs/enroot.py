@@ -1,0 +1,38 @@
+"""A stand-in for enroot, as far as the pyxis stand-in needs it. It reads enroot.conf and mounts.d as the real one does."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from ..kernel import MS_BIND, mount
+
+MS_RECURSIVE = 16384
+
+
+def _setting(name: str, default: str) -> str:
+    lines = (line.split(None, 1) for line in Path("/etc/enroot/enroot.conf").read_text().splitlines())
+    value = next((words[1] for words in lines if words[:1] == [name]), default)
+    return subprocess.run(["sh", "-c", f"echo {value}"], capture_output=True, text=True, check=True).stdout.strip()
+
+
+def main(arguments: list[str]) -> int:
+    verb, path = arguments
+    if verb == "create":
+        for name in ("RUNTIME", "CACHE"):
+            Path(_setting(f"ENROOT_{name}_PATH", "/run/enroot"), "used").touch()
+        print(shutil.copytree(path, f"{_setting('ENROOT_DATA_PATH', '/nonexistent')}/pyxis_{os.getpid()}"))
+        return 0
+    lines = (line for fstab in sorted(Path("/etc/enroot/mounts.d").glob("*.fstab")) for line in fstab.open())
+    entries = [line.split() for line in lines if line.strip() and not line.startswith("#")]
+    for source, target, _, options, *_ in [["/dev", "/dev", "none", "x-create=dir"], *entries]:
+        try:
+            if "x-create=dir" in options:
+                Path(path + target).mkdir(parents=True, exist_ok=True)
+            mount(source, Path(path + target), MS_BIND | MS_RECURSIVE)
+        except OSError:
+            if "nofail" not in options:
+                raise
+    return 0

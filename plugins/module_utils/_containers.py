@@ -1,0 +1,122 @@
+"""The container engine for services, and the one way in which a service runs in it."""
+
+from __future__ import annotations
+
+import base64
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from . import _apt, _files, _systemd
+from ._commands import SYSTEM_PATH, attempt, complaint, run
+from ._errors import Failure
+from ._host import Host
+
+CREDENTIALS = Path("/etc/gpuops/registries/config.json")
+DAEMON_JSON = Path("/etc/docker/daemon.json")
+TOOLKIT = (
+    "nvidia-container-toolkit",
+    "nvidia-container-toolkit-base",
+    "libnvidia-container-tools",
+    "libnvidia-container1",
+)
+BREAKS_ENROOT = "1.17.7"
+PULL_SECONDS = 3600
+
+
+def engine() -> str:
+    """By its daemon, since podman can pose as the docker command."""
+    return "docker" if shutil.which("dockerd", path=SYSTEM_PATH) else "podman"
+
+
+def converge_engine(host: Host, parameters: Mapping[str, Any]) -> dict[str, str]:
+    present = parameters["state"] == "present"
+    host.files(parameters["files"], present=present)
+    if not present:
+        host.file(CREDENTIALS, None, secret=True, save_original=False)
+        host.release_packages(TOOLKIT)
+        return {}
+    installed = _apt.installed_versions(TOOLKIT).get(TOOLKIT[0], "")
+    if not parameters["version_asked"] and installed.startswith(f"{BREAKS_ENROOT}-"):
+        raise Failure(
+            f"the container toolkit {installed} breaks enroot; set gpuops_container_toolkit_version to replace it"
+        )
+    if engine() == "podman" and not shutil.which("podman", path=SYSTEM_PATH):
+        host.packages(parameters["packages"])
+    if parameters["version_asked"] or not installed:
+        host.pinned_packages(dict.fromkeys(TOOLKIT, parameters["version"]))
+    if engine() == "docker":
+        _tell_docker(host)
+    _store_credentials(host, parameters["registries"])
+    return {"engine": engine()}
+
+
+def with_nvidia_runtime(text: str) -> str:
+    """The file as it is, if it has one."""
+    try:
+        settings = json.loads(text.removeprefix("\ufeff").strip() or "{}")
+        if "nvidia" in settings.setdefault("runtimes", {}):
+            return text
+        settings["runtimes"]["nvidia"] = {"path": "nvidia-container-runtime", "args": []}
+    except (ValueError, AttributeError, TypeError, RecursionError) as error:
+        raise Failure(f"{DAEMON_JSON} was left alone, since it is not what Docker reads: {error}") from error
+    return json.dumps(settings, indent=2) + "\n"
+
+
+def _tell_docker(host: Host) -> None:
+    before, unit = _files.read_text(DAEMON_JSON), "docker.service"
+    if (after := with_nvidia_runtime(before)) != before:
+        # It may hold a proxy's password.
+        mode = DAEMON_JSON.stat().st_mode & 0o777 if DAEMON_JSON.exists() else 0o644
+        host.file(DAEMON_JSON, after, mode=mode, restarts=unit, secret=True)
+    # Reloading takes up runtimes, and stops no container.
+    if host.restart_owed(unit) and _systemd.state(unit).active and host.intend(f"reload {unit}"):
+        run("systemctl", "reload", unit)
+    host.restarted(unit)
+
+
+def _store_credentials(host: Host, registries: list[Mapping[str, Any]]) -> None:
+    """In the format that Docker and podman share, apart from root's own."""
+    logins = {
+        entry["registry"]: f"{entry['username']}:{entry['password']}" for entry in registries if not entry["helper"]
+    }
+    helpers = {entry["registry"]: entry["helper"] for entry in registries if entry["helper"]}
+    for helper in helpers.values():
+        if not shutil.which(f"docker-credential-{helper}", path=SYSTEM_PATH):
+            raise Failure(
+                f"gpuops_registries names the helper {helper}, but docker-credential-{helper} is not installed"
+            )
+    auths = {registry: {"auth": base64.b64encode(login.encode()).decode()} for registry, login in logins.items()}
+    text = json.dumps({"auths": auths, "credHelpers": helpers}, indent=1) + "\n"
+    host.file(CREDENTIALS, text, mode=0o600, secret=True, save_original=False)
+
+
+def _engine_environment() -> dict[str, str]:
+    return {"DOCKER_CONFIG": str(CREDENTIALS.parent), "REGISTRY_AUTH_FILE": str(CREDENTIALS)}
+
+
+def pull(host: Host, image: str) -> None:
+    if attempt(engine(), "image", "inspect", image).returncode and host.intend(f"pull {image}"):
+        result = attempt(engine(), "pull", "--quiet", image, timeout=PULL_SECONDS, env=_engine_environment())
+        if result.returncode:
+            raise Failure(f"cannot pull {image}: {complaint(result)}\nCredentials go into gpuops_registries.")
+
+
+def converge_service(host: Host, parameters: Mapping[str, Any]) -> None:
+    unit = f"{parameters['name']}.service"
+    path = Path("/etc/systemd/system", unit)
+    if parameters["state"] == "absent":
+        host.disable(unit)
+        host.files([{"path": str(path)}], present=False)
+        return
+    pull(host, parameters["image"])
+    with host.undone_on_failure(path, restart=unit):
+        host.file(path, parameters["units"][engine()], restarts=unit)
+        host.service(unit, lambda: _not_running(parameters["name"]))
+
+
+def _not_running(name: str) -> str:
+    result = attempt(engine(), "container", "inspect", "--format={{.State.Running}}", name)
+    return "" if result.stdout.strip() == "true" else "its container is not running"

@@ -1,0 +1,31 @@
+"""DCGM, with the one host engine that the hooks and the exporter share."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .. import _apt
+from .._commands import attempt, complaint
+from .._host import Host
+
+UNIT = "nvidia-dcgm.service"
+ANY_DCGM = ("datacenter-gpu-manager", "datacenter-gpu-manager-4-core")
+
+
+def converge(host: Host, parameters: Mapping[str, Any]) -> None:
+    if parameters["state"] == "absent":
+        host.disable(UNIT)
+        host.files([{**entry, "restarts": None} for entry in parameters["files"]], present=False)
+        host.release_packages(name for name in _apt.held() if name.startswith(ANY_DCGM[0]))
+        return
+    # One that the host came with stays, as its driver does.
+    if parameters["version_asked"] or not _apt.installed_versions(ANY_DCGM):
+        host.pinned_packages(dict.fromkeys(parameters["packages"], parameters["version"]), replace=True, restarts=UNIT)
+    host.files(parameters["files"])
+    host.service(UNIT, _not_answering)
+
+
+def _not_answering() -> str:
+    result = attempt("dcgmi", "discovery", "-l", timeout=30)
+    return complaint(result) if result.returncode else ""

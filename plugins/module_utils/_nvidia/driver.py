@@ -1,0 +1,93 @@
+"""The NVIDIA driver. One that works is left alone, unless another version is asked for."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .. import _apt, _systemd
+from .._commands import attempt, complaint
+from .._errors import Failure
+from .._host import Host
+from .._slurm import maintenance
+from . import facts
+
+PURPOSE = "NVIDIA driver"
+DRIVER_PACKAGES = re.compile(r"nvidia|^libnv|^libcuda|^cuda-drivers")
+# The metapackages, through which a new kernel would arrive.
+KERNEL_PACKAGES = re.compile(r"linux-(?:(?:image|headers)-[a-z][\w-]*|(?:generic|nvidia|aws|azure|gcp|oracle)[\w.-]*)")
+
+
+def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    host.files(parameters["files"], present=parameters["state"] == "present" and bool(parameters["version"]))
+    if parameters["state"] == "absent":
+        host.release_packages(filter(_is_held_by_us, _apt.held()))
+        return {}
+    node, version = parameters["node_name"], parameters["version"]
+    if version and (facts.library_version() != version or _missing(parameters)):
+        _install(host, parameters)
+        if host.check_mode:
+            return {}
+    library = facts.library_version() or facts.loaded_version()
+    _hold(host, library)
+    if not facts.loaded_version() and host.intend("load the NVIDIA driver"):
+        _load(library)
+    if (loaded := facts.loaded_version()) != library and not (host.check_mode and not loaded):
+        return _reboot_due(host, node, loaded, library)
+    for unit in parameters["services"]:
+        if version or _systemd.state(unit).enabled:
+            host.service(unit)
+    maintenance.resume(host, node, PURPOSE)
+    return {}
+
+
+def _missing(parameters: Mapping[str, Any]) -> bool:
+    """Only of a driver that we installed; a provider's has other packages."""
+    present = _apt.installed_versions(parameters["packages"])
+    return parameters["packages"][0] in present and len(present) < len(parameters["packages"])
+
+
+def _install(host: Host, parameters: Mapping[str, Any]) -> None:
+    wanted = dict.fromkeys(parameters["packages"], parameters["version"])
+    headers = f"{parameters['headers_prefix']}{os.uname().release}"
+    old = _driver_packages(facts.library_version())
+    if not host.check_mode:
+        _apt.fetch([headers, *_apt.pinned(wanted)])  # so that a missing version or mirror drains nothing
+    # A job's next process would find new libraries on the old driver.
+    if facts.loaded_version() not in (None, parameters["version"]):
+        maintenance.drain(host, parameters["node_name"], PURPOSE)
+        if not host.check_mode and (jobs := maintenance.jobs(parameters["node_name"])):
+            raise Failure(f"the driver was not changed, because {jobs}. The node is drained; run site when it is idle.")
+    host.packages([headers])
+    host.release_packages(old)
+    host.pinned_packages(wanted, replace=True)
+
+
+def _driver_packages(version: str | None) -> list[str]:
+    installed = _apt.installed_versions([]).items() if version else ()
+    return [name for name, its in installed if DRIVER_PACKAGES.search(name) and str(version) in its]
+
+
+def _is_held_by_us(name: str) -> bool:
+    return bool(KERNEL_PACKAGES.fullmatch(name) or (DRIVER_PACKAGES.search(name) and "container" not in name))
+
+
+def _hold(host: Host, version: str | None) -> None:
+    host.hold([*_driver_packages(version), *filter(KERNEL_PACKAGES.fullmatch, _apt.installed_versions([]))])
+
+
+def _load(version: str | None) -> None:
+    """If nouveau has the GPUs this fails, and a reboot is the cure. For these two it is not."""
+    why = complaint(attempt("modprobe", "nvidia", timeout=120))
+    if "not found" in why:
+        raise Failure(f"driver {version} has no module for the kernel {os.uname().release}; see `dkms status`")
+    if "Key was rejected" in why:
+        raise Failure(f"Secure Boot refuses driver {version}; enrol DKMS's key with mokutil")
+
+
+def _reboot_due(host: Host, node: str, loaded: str | None, library: str | None) -> dict[str, Any]:
+    maintenance.drain(host, node, PURPOSE)
+    now = f"the loaded driver is {loaded}" if loaded else "its module cannot be loaded yet"
+    return {"reboot_due": f"the NVIDIA libraries are {library}, but {now}", "busy": maintenance.jobs(node)}

@@ -1,0 +1,45 @@
+"""What a host has of NVIDIA's hardware and driver, read without starting the driver."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from .. import _files, _hardware
+
+PROC = Path("/proc/driver/nvidia")
+
+
+def _library_directories() -> list[Path]:
+    return [Path(f"/usr/lib/{os.uname().machine}-linux-gnu"), Path("/usr/lib"), Path("/usr/lib64")]
+
+
+def _version_in(text: str) -> str | None:
+    match = re.search(r"(?<![\d.])\d{3}\.\d+(?:\.\d+)?(?![\d.])", text)
+    return match[0] if match else None
+
+
+def loaded_version() -> str | None:
+    return _version_in(_files.read_text(PROC / "version").partition("\n")[0])
+
+
+def library_version() -> str | None:
+    """The library's real name ends in the version of the driver that it belongs to."""
+    paths = (directory / "libnvidia-ml.so.1" for directory in _library_directories())
+    return next((_version_in(path.resolve().name.partition(".so.")[2]) for path in paths if path.exists()), None)
+
+
+def read() -> dict[str, Any]:
+    plugins = (path for directory in _library_directories() for path in directory.glob("slurm*/gpu_nvml.so"))
+    return {
+        "gpus_on_bus": len(_hardware.nvidia_devices(_hardware.GPU_CLASSES)),
+        "nvswitches": len(_hardware.nvidia_devices(_hardware.NVSWITCH_CLASSES)),
+        "loaded": loaded_version(),
+        "library": library_version(),
+        "mig": any(PROC.glob("capabilities/gpu*/mig/gi*")),
+        # Most releases of Slurm open only the name without a number, which a runtime-only driver lacks.
+        "slurm_can_detect": any(plugins)
+        and any((path / "libnvidia-ml.so").exists() for path in _library_directories()),
+    }

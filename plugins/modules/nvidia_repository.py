@@ -1,0 +1,72 @@
+#!/usr/bin/python
+# Copyright: The gpuops.slurm maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: nvidia_repository
+short_description: Converge NVIDIA's apt repository
+description:
+  - Fetches the key once and checks its fingerprint. A repository that does not work is not left in place, and one
+    that the host lists already is not listed again.
+author:
+  - The gpuops.slurm maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - gpuops.slurm._component
+  - gpuops.slurm._component.state
+options:
+  url:
+    description: The repository's address.
+    type: str
+    required: true
+  key_url:
+    description: Its key's address.
+    type: str
+    required: true
+  fingerprint:
+    description: The fingerprint that the key must have.
+    type: str
+    required: true
+  source:
+    description: The text of the sources file.
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Add the repository
+  gpuops.slurm.nvidia_repository:
+    url: '{{ gpuops.nvidia.url }}'
+    key_url: '{{ gpuops.nvidia.key_url }}'
+    fingerprint: '{{ gpuops.nvidia.fingerprint }}'
+    source: '{{ text }}'
+"""
+
+RETURN = r"""
+changes:
+  description: What was changed, or in check mode what would be.
+  type: list
+  elements: str
+  returned: always
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._module import STATE, converge
+from ..module_utils._nvidia import repository
+
+
+def main() -> None:
+    arguments = {
+        **STATE,
+        "url": {"type": "str", "required": True},
+        "key_url": {"type": "str", "required": True, "no_log": False},
+        "fingerprint": {"type": "str", "required": True},
+        "source": {"type": "str", "required": True},
+    }
+    converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), repository.converge)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,11 @@
+---
+- name: Have an engine, the container toolkit and the registries' credentials
+  gpuops.slurm.container_engine:
+    state: "{{ gpuops.settings.container_engine_state }}"
+    packages: "{{ gpuops.os.container_engine_packages }}"
+    version: "{{ gpuops.nvidia.toolkit_version }}"
+    version_asked: "{{ gpuops.settings.container_toolkit_version is not none }}"
+    files:
+      - path: /etc/apt/preferences.d/gpuops-container-toolkit
+        content: "{{ lookup('ansible.builtin.file', 'preferences', rstrip=false) }}"
+  when: gpuops.gpu_node
