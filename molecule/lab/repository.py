@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from email.utils import formatdate
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Union
 
 from standins.description import DRIVER_VERSION
 
@@ -26,10 +26,13 @@ class Link(NamedTuple):
     target: str
 
 
+Files = Mapping[str, Union[str, Path, Link]]  # text, a file to copy, or a symlink
+
+
 class Package(NamedTuple):
     name: str
     version: str
-    files: Mapping[str, str | Path | Link]  # text, a file to copy, or a symlink
+    files: Files
     fields: str = ""
 
 
@@ -43,7 +46,7 @@ def _unit(name: str, service: str) -> dict[str, str]:
 
 def _driver(version: str) -> Iterator[Package]:
     library, once = f"libnvidia-ml.so.{version}", "Type=oneshot\nRemainAfterExit=yes\nExecStart="
-    contents: dict[str, Mapping[str, str | Path | Link]] = {
+    contents: dict[str, Files] = {
         "libnvidia-ml1": {
             f"usr/lib/{library}": BUILT / "libnvidia-ml.so.1",
             "usr/lib/libnvidia-ml.so.1": Link(library),
@@ -62,7 +65,10 @@ def _packages() -> Iterator[Package]:
         yield from _driver(version)
     yield Package(f"linux-headers-{os.uname().release}".lower().replace("_", "-"), "1", {})
     yield Package("linux-image-standin", "1", {})
-    engine = {**_programs("dcgmi", "nv-hostengine"), **_unit("nvidia-dcgm", "ExecStart=/usr/bin/nv-hostengine -n")}
+    engine: Files = {
+        **_programs("dcgmi", "nv-hostengine"),
+        **_unit("nvidia-dcgm", "ExecStart=/usr/bin/nv-hostengine -n"),
+    }
     yield Package("datacenter-gpu-manager", "1:3.3.9", engine, "Conflicts: datacenter-gpu-manager-4-core\n")
     yield Package("datacenter-gpu-manager-4-core", "1:4.4.2-1", engine)
     for part in ("cuda12", "cuda13", "proprietary"):

@@ -1,4 +1,4 @@
-"""A stand-in for enroot, as far as the pyxis stand-in needs it. It reads enroot.conf and mounts.d as the real one does."""
+"""A stand-in for enroot, as far as the pyxis stand-in needs it. It reads the real files in /etc/enroot."""
 
 from __future__ import annotations
 

@@ -6,8 +6,9 @@
       ansible.builtin.reboot:
         reboot_timeout: 1800
 
+    # Included, since an imported task would overwrite the result even when it is skipped.
     - name: Finish after the reboot
-      ansible.builtin.import_tasks: converge.yml
+      ansible.builtin.include_tasks: converge.yml
 
 - name: Keep the node out of service
   ansible.builtin.fail:

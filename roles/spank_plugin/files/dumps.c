@@ -9,18 +9,17 @@
 
 enum { NAME_SIZE = 32 };
 
-/* "0" or "batch", and "0.r1" after a requeue, so that both runs are kept. */
+/* "0" or "batch". Slurm numbers a requeued job's steps from 0 again, so those are "0.r1" and so on. */
 static void name_step(spank_t spank, uint32_t step, char name[NAME_SIZE])
 {
-    uint32_t restarts = 0;
-    int length;
+    char restarts[MAX_VALUE];
 
     if (step == SLURM_BATCH_SCRIPT || step == SLURM_INTERACTIVE_STEP)
-        length = snprintf(name, NAME_SIZE, "%s", step == SLURM_BATCH_SCRIPT ? "batch" : "interactive");
+        strcpy(name, step == SLURM_BATCH_SCRIPT ? "batch" : "interactive");
+    else if (job_variable(spank, "SLURM_RESTART_COUNT", restarts) && atoi(restarts) > 0)
+        snprintf(name, NAME_SIZE, "%u.r%d", step, atoi(restarts));
     else
-        length = snprintf(name, NAME_SIZE, "%u", step);
-    if (spank_get_item(spank, S_SLURM_RESTART_COUNT, &restarts) == ESPANK_SUCCESS && restarts)
-        snprintf(name + length, NAME_SIZE - length, ".r%u", restarts);
+        snprintf(name, NAME_SIZE, "%u", step);
 }
 
 /* With its parents. Inspector makes its files writable by all, so the directory must keep others out. */
@@ -36,7 +35,7 @@ bool dumps_make(char *path)
 
 bool dumps_make_in_root(const char *root, spank_t spank, uint32_t job, uint32_t step, char path[MAX_VALUE])
 {
-    char name[NAME_SIZE];
+    char name[NAME_SIZE], *end;
     struct stat found;
 
     snprintf(path, MAX_VALUE - 2 * NAME_SIZE, "%s/%u", root, job);
@@ -47,7 +46,14 @@ bool dumps_make_in_root(const char *root, spank_t spank, uint32_t job, uint32_t 
         if (!mkdtemp(strcat(path, ".XXXXXX")))
             return false;
     name_step(spank, step, name);
-    return mkdir(strcat(strcat(path, "/"), name), 0700) == 0 || errno == EEXIST;
+    end = stpcpy(stpcpy(path + strlen(path), "/"), name);
+    /* A batch script is not told of its requeue this early. It runs on one node, so what exists is an earlier run's. */
+    for (int run = 1; mkdir(path, 0700) != 0; run++) {
+        if (errno != EEXIST || step != SLURM_BATCH_SCRIPT)
+            return errno == EEXIST;
+        snprintf(end, NAME_SIZE / 2, ".r%d", run);
+    }
+    return true;
 }
 
 /* %j is the job, %s the step, and %J both. */

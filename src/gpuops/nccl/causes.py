@@ -87,7 +87,7 @@ class _Waits:
         known = sum(reason.us for reason in reasons if reason.rate <= 1.6 * lateness.rate)
         # Totals carry every rank's noise, so alone they excuse only a delay that is large beside it.
         messages = any(other.passes_messages for other in process.members)
-        waited = max(known, more_elsewhere if messages or lateness.share >= MATTERS else 0)
+        waited = max(known, more_elsewhere if messages or lateness.share >= SPEED_SPREAD else 0)
         own = usual_here - member.busy_us - more_elsewhere
         enough = EXPLAINED * lateness.total_us
         if waited < enough or own >= max(enough, SPEED_SPREAD * process.wall_us):
