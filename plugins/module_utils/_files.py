@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import glob
 import grp
+import hashlib
 import os
 import pwd
 from collections.abc import Iterable
@@ -23,6 +24,10 @@ def read(path: Path) -> bytes | None:
 def read_text(path: Path) -> str:
     """A missing file reads as empty. Bytes that are not UTF-8 survive a round trip through `as_bytes`."""
     return (read(path) or b"").decode(errors="surrogateescape")
+
+
+def sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def as_bytes(content: str | bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Connects a module's logic to Ansible. The rest of module_utils does not import Ansible."""
+"""Connects a module's logic to Ansible. The rest of module_utils uses Ansible only to download."""
 
 from __future__ import annotations
 

@@ -58,7 +58,7 @@ def _install(host: Host, sources: list[_sources.Source], roots: list[Path]) -> N
     for source in sources:
         entry = installed.get(_sources.identity(source))
         path = HOME / entry["directory"] / LIBRARY if entry else None
-        if entry and path and path.exists() and _sources.sha256(path) == entry["sha256"]:
+        if entry and path and path.exists() and _files.sha256(path) == entry["sha256"]:
             content = path.read_bytes()
         elif host.check_mode:
             host.intend(f"install {_sources.name(source)}")
@@ -98,7 +98,7 @@ def _fetch(source: _sources.Source) -> tuple[bytes, dict[str, Any]]:
                 raise Failure(f"the package {name} holds no {LIBRARY}")
             path = found[0]
         content = path.read_bytes()
-        return content, {"sha256": _sources.sha256(path), **examine(content, name)}
+        return content, {"sha256": _files.sha256(path), **examine(content, name)}
 
 
 def examine(content: bytes, name: str) -> dict[str, Any]:

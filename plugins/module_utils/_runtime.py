@@ -17,8 +17,8 @@ from typing import Any
 from . import _files
 from ._commands import run
 from ._errors import Failure, NotSent
+from ._files import sha256
 from ._host import Host
-from ._sources import sha256
 
 HOME = Path("/opt/gpuops")
 COMMAND = Path("/usr/local/bin/gpuops")

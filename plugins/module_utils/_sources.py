@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 import shutil
 import tempfile
@@ -14,6 +13,7 @@ from urllib.parse import quote
 from . import _apt, _files
 from ._commands import run
 from ._errors import Failure, NotSent
+from ._files import sha256
 from ._host import Host
 
 Source = Mapping[str, Any]
@@ -30,10 +30,6 @@ def name(source: Source) -> str:
     return str(source["package"] or source["file"] or source["url"].partition("?")[0].rpartition("/")[2])
 
 
-def sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
 def obtain(source: Source, scratch: Path) -> Path:
     if source["package"]:
         return _apt.download(source["package"], source["version"], scratch)
@@ -48,10 +44,11 @@ def obtain(source: Source, scratch: Path) -> Path:
 def download(url: str, path: Path) -> Path:
     # Not above: they are slow to import, and most runs download nothing.
     import http.client
-    import urllib.request
+
+    from ansible.module_utils.urls import open_url
 
     try:
-        with urllib.request.urlopen(url, timeout=DOWNLOAD_SECONDS) as response, path.open("wb") as file:
+        with open_url(url, timeout=DOWNLOAD_SECONDS) as response, path.open("wb") as file:
             shutil.copyfileobj(response, file)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise Failure(f"cannot download {re.sub(r'//[^/]*@|[?].*', '//', url).rstrip('/')}: {error}") from error

@@ -9,7 +9,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._errors import Failure
-from ..module_utils._sources import sha256
+from ..module_utils._files import sha256
 from ._survey import require
 
 

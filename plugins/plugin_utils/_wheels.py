@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ..module_utils._commands import last_lines
 from ..module_utils._errors import Failure
-from ..module_utils._sources import sha256
+from ..module_utils._files import sha256
 from ._paths import ROLES
 
 PINS = ROLES / "runtime/files/wheels.sha256"

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from plugins.module_utils import _roots, _sources
+from plugins.module_utils import _files, _roots
 from plugins.module_utils._errors import Failure
 from plugins.module_utils._nccl_inspector import _fetch, examine
 from plugins.module_utils._slurm.plugstack import with_lines
@@ -50,7 +50,7 @@ def test_a_deb_from_a_url_is_checked_and_unpacked(build, tmp_path):
     (tree / "libnccl-profiler-inspector.so").symlink_to("libnccl-profiler-inspector.so.2.30.4")
     subprocess.run(["dpkg-deb", "--build", tree], check=True, capture_output=True)
     deb = tree.with_suffix(".deb")
-    source = {"file": None, "package": None, "url": deb.as_uri(), "sha256": _sources.sha256(deb)}
+    source = {"file": None, "package": None, "url": deb.as_uri(), "sha256": _files.sha256(deb)}
     assert _fetch(source)[0] == content
     with pytest.raises(Failure, match=r"tree\.deb has the SHA-256"):
         _fetch({**source, "sha256": "0" * 64})
