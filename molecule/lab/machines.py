@@ -108,7 +108,7 @@ def _options(machine: Machine) -> list[str]:
         "--systemd=false",
         "--tmpfs=/run:exec",
         "--tmpfs=/run/lock",
-        "--restart=on-failure",  # which is how a reboot ends a container
+        "--restart=always",  # a reboot ends the container
         "--stop-signal=SIGRTMIN+3",
         "--env=container=podman",
         "--cgroupns=private",
