@@ -18,6 +18,7 @@ build_ignore:
   - "*/__pycache__"
   - bin
   - build
+  - dashboards
   - dist
   - inventories/lab
   - molecule

@@ -42,7 +42,11 @@ use_checkout() {
   [ -L "$root/.cache/collections/ansible_collections/gpuops/slurm" ] ||
     ln -s ../../../.. "$root/.cache/collections/ansible_collections/gpuops/slurm"
   export ANSIBLE_COLLECTIONS_PATH="$root/.cache/collections"
-  export ANSIBLE_CONFIG="${ANSIBLE_CONFIG:-$root/inventories/lab/ansible.cfg}"
+  # As variables, since molecule replaces any ansible.cfg with its own. Lab nodes get new host keys when they are made.
+  export ANSIBLE_PIPELINING="${ANSIBLE_PIPELINING:-true}" ANSIBLE_FORKS="${ANSIBLE_FORKS:-8}"
+  export ANSIBLE_PYTHON_INTERPRETER=auto_silent ANSIBLE_HOST_KEY_CHECKING=false
+  export ANSIBLE_SSH_ARGS="-o ControlMaster=auto -o ControlPersist=120s -o ServerAliveInterval=5 \
+    -o UserKnownHostsFile=/dev/null -o IdentitiesOnly=yes -o LogLevel=ERROR"
   export ANSIBLE_PRIVATE_KEY_FILE="$root/.lab/id_ed25519" LAB_BUILT="$root/.lab/built"
   export MOLECULE_GLOB="$root/molecule/*/molecule.yml"
   export ANSIBLE_CALLBACK_RESULT_FORMAT=yaml MOLECULE_COMMAND_BORDERS=false MOLECULE_REPORT=false

@@ -11,8 +11,8 @@
       run_once: true # noqa: run-once[task]
 
 - name: Look at the hosts
-  # A pattern, so that a missing slurm_login draws no warning.
-  hosts: ~^slurm_(head|compute|login)$
+  # A pattern, so that a missing optional group draws no warning.
+  hosts: ~^(slurm_(head|compute|login)|monitoring)$
   gather_facts: false
   become: true
   tags: always

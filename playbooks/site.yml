@@ -3,7 +3,7 @@
   ansible.builtin.import_playbook: preflight.yml
 
 - name: Give GPU nodes their driver, without which their GPUs cannot be recorded
-  hosts: ~^slurm_(head|compute|login)$
+  hosts: ~^(slurm_(head|compute|login)|monitoring)$
   gather_facts: false
   become: true
   roles:
@@ -78,3 +78,18 @@
   become: true
   roles:
     - { role: gpuops.slurm.slurm_login, tags: slurm }
+
+- name: Set up monitoring
+  hosts: ~^(slurm_(head|compute|login)|monitoring)$
+  gather_facts: false
+  become: true
+  tags: monitoring
+  roles:
+    - { role: gpuops.slurm.firewall, tags: firewall }
+    - { role: gpuops.slurm.node_exporter, tags: node_exporter }
+    - { role: gpuops.slurm.slurm_metrics, tags: slurm_metrics }
+    - { role: gpuops.slurm.job_reports, tags: job_reports }
+    - { role: gpuops.slurm.prometheus, tags: prometheus }
+    - { role: gpuops.slurm.alertmanager, tags: alertmanager }
+    - { role: gpuops.slurm.dcgm_exporter, tags: dcgm_exporter }
+    - { role: gpuops.slurm.grafana, tags: grafana }

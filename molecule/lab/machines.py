@@ -114,7 +114,7 @@ def _options(machine: Machine) -> list[str]:
         "--cgroupns=private",
         "--security-opt=unmask=/sys/fs/cgroup",
         "--security-opt=apparmor=unconfined",
-        "--cap-add=SYS_ADMIN,MKNOD,SYS_NICE,AUDIT_WRITE,SYS_PTRACE,SYS_CHROOT",
+        "--cap-add=SYS_ADMIN,MKNOD,SYS_NICE,AUDIT_WRITE,SYS_PTRACE,SYS_CHROOT,NET_ADMIN",
         "--pids-limit=8192",
         # One rule per minor: Slurm cannot take single devices back out of a wildcard.
         *(f"--device-cgroup-rule=c {NVIDIA_MAJOR}:{minor} rwm" for minor in range(machine.gpus)),

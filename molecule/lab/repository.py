@@ -14,6 +14,7 @@ from typing import NamedTuple, Union
 
 from standins.description import DRIVER_VERSION
 
+from . import registry
 from .layout import BUILT, STANDINS
 from .podman import checked
 
@@ -77,6 +78,13 @@ def _packages() -> Iterator[Package]:
         for name in ("nvidia-container-toolkit", "libnvidia-container-tools", "libnvidia-container1"):
             yield Package(name, version, {})
         yield Package("nvidia-container-toolkit-base", version, _programs("nvidia-ctk"))
+    exporter: Files = {
+        **_programs("dcgm-exporter"),
+        **_unit("nvidia-dcgm-exporter", "ExecStart=/usr/bin/dcgm-exporter"),
+    }
+    yield Package("datacenter-gpu-manager-exporter", "4.7.1-1", exporter)
+    server = _unit("grafana-server", "User=nobody\nExecStart=/usr/bin/grafana-server")
+    yield Package("grafana", "12.3.1", {**_programs("grafana-server"), **server})
     hooks = {f"usr/share/enroot/hooks.d/50-slurm-{name}.sh": "#!/bin/sh\n" for name in ("pmi", "pytorch")}
     yield Package("enroot", "4.1.2-1", {**_programs("enroot"), **hooks})
     for release in ("22.05", "24.11"):
@@ -102,6 +110,14 @@ def _build(package: Package, scratch: Path) -> str:
     return f"{control}Filename: ./{deb.name}\nSize: {deb.stat().st_size}\nSHA256: {digest}\n"
 
 
+def _publish(index: bytes, directory: Path, names: list[str]) -> None:
+    for name in names:
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_bytes(index)
+    sums = "".join(f" {hashlib.sha256(index).hexdigest()} {len(index)} {name}\n" for name in names)
+    (directory / "Release").write_text(f"Origin: stand-in\nDate: {formatdate(usegmt=True)}\nSHA256:\n{sums}")
+
+
 def _sign() -> None:
     home = BUILT.with_name("gnupg")
     gpg = ("gpg", "--batch", "--yes", f"--homedir={home}")
@@ -110,7 +126,9 @@ def _sign() -> None:
             home.mkdir(mode=0o700)
             checked(*gpg, "--passphrase=", "--quick-generate-key", "gpuops lab", "ed25519", "sign", "never")
         checked(*gpg, "--armor", f"--output={REPOSITORY}/key.pub", "--export")
-        checked(*gpg, "--clearsign", f"--output={REPOSITORY}/InRelease", f"{REPOSITORY}/Release")
+        shutil.copy(REPOSITORY / "key.pub", REPOSITORY / "gpg.key")
+        for release in REPOSITORY.rglob("Release"):
+            checked(*gpg, "--clearsign", f"--output={release.with_name('InRelease')}", str(release))
         fingerprint = checked(*gpg, "--with-colons", "--list-keys").partition("\nfpr")[2].split(":")[9]
     finally:
         subprocess.run(["gpgconf", f"--homedir={home}", "--kill", "gpg-agent"], check=False)
@@ -119,7 +137,7 @@ def _sign() -> None:
 
 def build() -> bool:
     done = REPOSITORY / "fingerprint"
-    inputs = (Path(__file__), *STANDINS.glob("native/*"))
+    inputs = (Path(__file__), Path(registry.__file__), *STANDINS.glob("native/*"))
     if done.exists() and done.stat().st_mtime > max(path.stat().st_mtime for path in inputs):
         return False
     os.umask(0o022)
@@ -127,8 +145,8 @@ def build() -> bool:
     REPOSITORY.mkdir()
     with tempfile.TemporaryDirectory() as scratch:
         index = "\n".join(_build(package, Path(scratch)) for package in _packages()).encode()
-    (REPOSITORY / "Packages").write_bytes(index)
-    sums = f"SHA256:\n {hashlib.sha256(index).hexdigest()} {len(index)} Packages\n"
-    (REPOSITORY / "Release").write_text(f"Origin: stand-in\nDate: {formatdate(usegmt=True)}\n{sums}")
+    _publish(index, REPOSITORY, ["Packages"])  # flat, as NVIDIA's
+    _publish(index, REPOSITORY / "dists/stable", [f"main/binary-{name}/Packages" for name in ("amd64", "arm64")])
+    registry.build(REPOSITORY)
     _sign()
     return True

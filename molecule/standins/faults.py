@@ -23,6 +23,7 @@ OF_GPUS = {
     "noreset": "a reset claims success, and changes nothing",
     "diag": "only DCGM's diagnostic finds its memory bad",
     "dcgm-hang": "dcgmi never returns",
+    "profiling": "the profiling counters kill the exporter at its next start",
 }
 OF_PORTS = {
     "ib-down": "the InfiniBand port is down",

@@ -125,6 +125,8 @@ def _show_port(port: Node) -> None:
         CLASSES / "infiniband" / port["name"],
         {
             "fw_ver": "28.39.1002",
+            "board_id": "MT_0000000838",
+            "hca_type": "MT4129",
             "device/current_link_width": 16,
             "device/max_link_width": 16,
             "ports/1/state": "4: ACTIVE" if up else "1: DOWN",

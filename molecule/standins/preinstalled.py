@@ -10,10 +10,9 @@ from .description import DRIVER_VERSION, Node
 
 RUN = Path("/opt/standins/run")
 BUILT = Path("/opt/standins-built")
-# Serves the stand-in packages, and logs each request.
 MIRROR_UNIT = f"""\
 [Service]
-ExecStart=python3 -u -m http.server --bind 127.0.0.1 --directory {BUILT}/repository 8077
+ExecStart={RUN} mirror
 [Install]
 WantedBy=multi-user.target
 """
@@ -21,6 +20,8 @@ NESTED_PODMAN = """\
 [containers]
 default_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]
 default_sysctls = []
+# The stand-in images are empty, and run the node's Python.
+volumes = ["/usr:/usr:ro", "/opt/standins:/opt/standins:ro"]
 [engine]
 runtime = "runc"
 cgroup_manager = "cgroupfs"
@@ -38,6 +39,9 @@ def install(node: Node) -> None:
         links[Path("/usr/local/bin/ofed_info")] = Path("/bin/true")
         links.update({Path("/usr/lib", name): BUILT / name for name in ("libcudart.so.13", "libnccl.so.2")})
         _write("/etc/containers/containers.conf.d/lab.conf", NESTED_PODMAN)
+        _write(
+            "/etc/containers/registries.conf.d/lab.conf", '[[registry]]\nlocation = "127.0.0.1:8077"\ninsecure = true\n'
+        )
         _write("/etc/containers/storage.conf", NESTED_STORAGE)
     if node["gpus"] and node["driver"] == "provider":
         debs += [path.name for path in BUILT.glob(f"repository/*_{DRIVER_VERSION}-1.deb")]

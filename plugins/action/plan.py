@@ -20,7 +20,8 @@ class ActionModule(Action):
         }
         if inventory.head not in surveys:
             surveys[inventory.head] = _survey.survey(inventory.shared, self.run_module)
-        builds = sorted({survey["spank_build"] for survey in surveys.values() if survey["os"]})
+        with_slurm = {host: survey for host, survey in surveys.items() if host in inventory.slurm_hosts}
+        builds = sorted({survey["spank_build"] for survey in with_slurm.values() if survey["os"]})
         stored = self.run_module("gpuops.slurm.node_records", {"hosts": list(inventory.settings), "builds": builds})
         plan = _plan.plan(inventory, stored["records"], surveys)
-        return {**plan, "spank": _spank.plan(inventory.head, surveys, stored["builds"])}
+        return {**plan, "spank": _spank.plan(inventory.head, with_slurm, stored["builds"])}

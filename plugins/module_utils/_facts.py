@@ -15,6 +15,7 @@ TRACES = {
     "spank_plugin": (str(_spank.PLUGIN),),
     "enroot": ("/etc/gpuops/enroot.json",),
     "pyxis": ("/usr/local/lib/gpuops/spank_pyxis.so",),
+    "firewall": ("/etc/gpuops/firewall.nft",),
     "job_hooks": ("/etc/gpuops/hooks.json",),
     "nccl_inspector": ("/etc/gpuops/nccl.json", "/usr/local/lib/gpuops/nccl-inspector"),
     "nccl_inspector_preconf": ("/usr/local/lib/gpuops/nccl-inspector",),

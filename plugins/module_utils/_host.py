@@ -203,14 +203,15 @@ class Host:
             _systemd.restart(unit)
         self.restarted(unit)
 
-    def system_user(self, name: str, uid: int) -> None:
+    def system_user(self, name: str, uid: int | None = None) -> None:
+        """Without a uid, for a user that no other host needs to know."""
         if _files.ids(name) or not self.intend(f"create user {name}"):
             return
         try:
             if not _files.group_exists(name):
-                run("groupadd", "--system", f"--gid={uid}", name)
+                run("groupadd", "--system", *([f"--gid={uid}"] if uid else []), name)
             account = ("--home-dir=/nonexistent", "--no-create-home", "--shell=/usr/sbin/nologin")
-            run("useradd", "--system", f"--uid={uid}", f"--gid={name}", *account, name)
+            run("useradd", "--system", *([f"--uid={uid}"] if uid else []), f"--gid={name}", *account, name)
         except Failure as failure:
             raise Failure(f"{failure}\nCreate the user {name} yourself, with the same id on every host.") from failure
 

@@ -13,6 +13,7 @@ from ._host import OUR_MARK, STATE_DIRECTORY, Host
 
 CONFIGURATION = Path("/etc/gpuops")
 RUNNING_JOBS = Path("/run/gpuops/jobs")
+METRICS = Path("/var/lib/prometheus/node-exporter/gpuops-hooks.prom")
 FORMAT = 1
 
 
@@ -37,6 +38,7 @@ def _remove(host: Host, parameters: Mapping[str, Any]) -> None:
         host.disable(unit)
     host.files(parameters["files"], present=False)
     host.file(CONFIGURATION / "hooks.json", None)
+    host.file(METRICS, None, save_original=False)
     host.remove_tree(RUNNING_JOBS)
 
 

@@ -51,10 +51,12 @@ changes:
   returned: always
 """
 
+import functools
+
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils import _repository
 from ..module_utils._module import STATE, converge
-from ..module_utils._nvidia import repository
 
 
 def main() -> None:
@@ -65,7 +67,10 @@ def main() -> None:
         "fingerprint": {"type": "str", "required": True},
         "source": {"type": "str", "required": True},
     }
-    converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), repository.converge)
+    converge(
+        AnsibleModule(argument_spec=arguments, supports_check_mode=True),
+        functools.partial(_repository.converge, "NVIDIA"),
+    )
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ from ._survey import Survey, families
 OWN_PACKAGES = "build or get slurm-smd packages, and set gpuops_slurm_packages=slurm-smd with gpuops_slurm_repository"
 
 
-def check_host(survey: Survey, *, running: bool = True) -> None:
+def check_system(survey: Survey, *, running: bool = True) -> None:
     """`running` is false for an image, which has no systemd yet and will boot on another kernel."""
-    facts, slurm, settings = survey["facts"], survey["slurm"], survey["settings"]
+    facts = survey["facts"]
     if not survey["os"]:
         supported = ", ".join(name for family in families() for name in family["releases"])
         raise Failure(
@@ -24,6 +24,11 @@ def check_host(survey: Survey, *, running: bool = True) -> None:
         )
     if running and not facts["systemd"]:
         raise Failure("systemd is not running; boot the host, or use the image playbook if it is an image")
+
+
+def check_host(survey: Survey, *, running: bool = True) -> None:
+    check_system(survey, running=running)
+    facts, slurm, settings = survey["facts"], survey["slurm"], survey["settings"]
     if slurm["other_packages"]:
         raise Failure(
             f"{slurm['other_packages'][0]} is installed, but gpuops_slurm_packages is {settings['slurm_packages']}; "

@@ -9,7 +9,15 @@ from typing import Any
 from ..module_utils._errors import Failure
 from ._settings import Settings
 
-NEEDS = {"job_hooks": ("runtime",), "nccl_inspector": ("runtime",), "enroot": ("job_hooks",), "pyxis": ("enroot",)}
+NEEDS = {
+    "job_hooks": ("runtime",),
+    "nccl_inspector": ("runtime",),
+    "enroot": ("job_hooks",),
+    "pyxis": ("enroot",),
+    "dcgm_exporter": ("runtime", "dcgm"),
+    "slurm_metrics": ("runtime", "node_exporter"),
+    "job_reports": ("runtime",),
+}
 # Those that Slurm's files name, in the order of their removal.
 NAMED_BY_SLURM = ("pyxis", "enroot", "job_hooks", "nccl_inspector_preconf", "nccl_inspector", "spank_plugin", "runtime")
 # These are installed only if the site says where from.
@@ -24,6 +32,10 @@ def wanted(settings: Settings) -> dict[str, bool]:
         found[component] &= bool(settings[sources])
     found["nccl_inspector_preconf"] &= found["nccl_inspector"]
     found["spank_plugin"] = found["job_hooks"] or found["nccl_inspector_preconf"]
+    # A site with its own Prometheus takes only the exporters, and the target and rule files.
+    found["prometheus_server"] = found["prometheus"] and not settings["prometheus_url"]
+    for component in ("alertmanager", "grafana"):
+        found[component] &= found["prometheus_server"]
     return found
 
 
@@ -33,6 +45,8 @@ def check(settings: Settings) -> None:
         for need in needs:
             if present[component] and not present[need]:
                 raise Failure(f"{component} needs {need}; set gpuops_{component}_state to absent too, or have {need}")
+    if present["dcgm_exporter"] and settings["dcgm_exporter_method"] == "container" and not present["container_engine"]:
+        raise Failure("dcgm_exporter needs container_engine; have that, or set gpuops_dcgm_exporter_method=package")
     for name in SOURCE_LISTS.values():
         for source in settings[name]:
             _check_source(source, f"gpuops_{name}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import ipaddress
 import re
 from collections.abc import Iterable, Mapping
@@ -11,11 +12,11 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release
-from . import _components, _nvidia, _settings
+from . import _components, _counters, _nvidia, _receivers, _settings
 from ._problems import Problems, names
 from ._settings import Settings
 
-HEAD, COMPUTE, LOGIN = "slurm_head", "slurm_compute", "slurm_login"
+HEAD, COMPUTE, LOGIN, MONITORING = "slurm_head", "slurm_compute", "slurm_login", "monitoring"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
 RANGES = {
     "memory_margin_percent": (2, 90),
@@ -26,18 +27,28 @@ RANGES = {
     "nccl_dump_interval_us": (1000, 3_600_000_000),
     "nccl_ring_size": (1, 1 << 20),
     "hooks_requeue_delay": (5, 3600),
+    "monitoring_interval": (2, 60),
+    "prometheus_retention_days": (1, 36500),
 }
 
 
 @dataclass(frozen=True)
 class Inventory:
     groups: Mapping[str, list[str]]
-    settings: Mapping[str, Settings]  # of every host in the three groups
+    settings: Mapping[str, Settings]  # of every host in the four groups
     ssh_addresses: Mapping[str, str]
 
     @property
     def head(self) -> str:
         return self.groups[HEAD][0]
+
+    @property
+    def monitoring_host(self) -> str:
+        return next(iter(self.groups.get(MONITORING, [])), self.head)
+
+    @functools.cached_property
+    def slurm_hosts(self) -> set[str]:
+        return {host for group in (HEAD, COMPUTE, LOGIN) for host in self.groups.get(group, [])}
 
     @property
     def shared(self) -> Settings:
@@ -56,7 +67,7 @@ class Inventory:
 def read(groups: Mapping[str, list[str]], hostvars: Mapping[str, Any], *, whole_cluster: bool = True) -> Inventory:
     """`whole_cluster` is false for images, which need no head."""
     groups = {str(name): [str(host) for host in hosts] for name, hosts in groups.items()}
-    hosts = dict.fromkeys(host for group in (HEAD, COMPUTE, LOGIN) for host in groups.get(group, []))
+    hosts = dict.fromkeys(host for group in (HEAD, COMPUTE, LOGIN, MONITORING) for host in groups.get(group, []))
     problems = Problems()
     if whole_cluster or not hosts:
         _check_groups(groups, problems)
@@ -90,6 +101,10 @@ def _check_groups(groups: Mapping[str, list[str]], problems: Problems) -> None:
             problems.add(f"the inventory group {group} {state}; put {what} in it, as inventories/example does")
     if len(groups.get(HEAD, [])) > 1:
         problems.add(f"{HEAD} holds {names(groups[HEAD])}; keep one, since backup controllers are not supported")
+    if len(groups.get(MONITORING, [])) > 1:
+        problems.add(f"{MONITORING} holds {names(groups[MONITORING])}; keep the one that is to run Prometheus")
+    if MONITORING in groups.get("all", []) and MONITORING not in groups.get(MONITORING, []):
+        problems.add(f"Ansible would take the host {MONITORING} for the group of that name; rename it in the inventory")
 
 
 def _check_values(settings: Settings) -> None:
@@ -104,6 +119,11 @@ def _check_values(settings: Settings) -> None:
             raise Failure(f"gpuops_{name} must be from {least} to {most}")
     _components.check(settings)
     _nvidia.check(settings)
+    _receivers.check(settings)
+    _counters.files(settings["dcgm_exporter_counters"])
+    for section, values in settings["grafana_settings"].items():
+        if not isinstance(values, dict):
+            raise Failure(f"gpuops_grafana_settings.{section} must be a mapping such as {{key: value}}")
     _check_addresses(settings)
     _check_slurm_source(settings)
 
@@ -116,6 +136,14 @@ def _check_addresses(settings: Settings) -> None:
             ipaddress.IPv4Network(settings["network"], strict=False)
     except ValueError as error:
         raise Failure(f"gpuops_address must be like 10.0.0.5, and gpuops_network like 10.0.0.0/16: {error}") from error
+    for allowed in settings["firewall_allow"]:
+        try:
+            ipaddress.IPv4Network(allowed)
+        except ValueError as error:
+            raise Failure(f"each item of gpuops_firewall_allow must be like 10.0.0.0/16: {error}") from error
+    for name in ("prometheus_url", "grafana_repository_url"):
+        if settings[name] and not re.fullmatch(r"https?://[^\s@]+", settings[name]):
+            raise Failure(f"gpuops_{name} must be an address such as http://host:9090, with no password in it")
 
 
 def _check_slurm_source(settings: Settings) -> None:

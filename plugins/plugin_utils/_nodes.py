@@ -22,7 +22,7 @@ def refreshed(old: Record | None, survey: Survey, ssh_address: str) -> tuple[Rec
         "format": FORMAT,
         "hostname": facts["hostname"],
         "address": _address(survey, ssh_address, old),
-        "slurm_version": survey["slurm"]["version"],
+        "slurm_version": survey["slurm"]["version"] or "",
     }
     losses = _losses(old, facts) if old and not survey["settings"]["accept_hardware_loss"] else []
     if not losses:

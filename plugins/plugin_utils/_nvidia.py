@@ -12,12 +12,20 @@ from ._settings import Settings
 
 # From this branch on, package names carry no branch, and the driver runs CUDA 13.
 PLAIN_NAMES = 580
+# The last exporter that NVIDIA built for each DCGM, oldest first.
+EXPORTERS = (
+    *("3.3.5-3.4.1", "3.3.6-3.4.2", "3.3.7-3.5.0", "3.3.8-3.6.0", "3.3.9-3.6.1", "4.0.0-4.0.1", "4.1.1-4.0.4"),
+    *("4.2.0-4.1.0", "4.2.3-4.2.0", "4.3.1-4.4.0", "4.4.0-4.5.0", "4.4.1-4.6.0", "4.4.2-4.7.1", "4.5.1-4.8.0"),
+    *("4.5.2-4.8.1", "4.5.3-4.8.2", "4.6.0-4.8.3"),
+)
 
 
 def check(settings: Settings) -> None:
     formats = {
         "driver_version": (r"\d{3}\.\d+\.\d+|\d{3}\.\d\d+", "a whole version in quotes, such as 580.105.08"),
         "dcgm_version": (r"[34]\.\d+\.\d+", "like 4.4.2 or 3.3.9"),
+        "dcgm_exporter_version": (r"[34]\.\d+\.\d+-\d+\.\d+\.\d+", "DCGM's version and its own, like 4.4.2-4.7.1"),
+        "dcgm_exporter_image": (r"\w[\w./:@{}-]*", "an image such as mirror/dcgm-exporter:{version}-ubuntu22.04"),
         "container_toolkit_version": (r"\d+\.\d+\.\d+", "like 1.18.1"),
         "nvidia_repository_fingerprint": (r"(?: *[0-9A-Fa-f]){40}", "40 hexadecimal digits"),
         "nvidia_repository_url": (r"(?:https?|file):\S+", "an address such as https://mirror/cuda/{distribution}"),
@@ -34,6 +42,15 @@ def check(settings: Settings) -> None:
             )
 
 
+def exporter_for(dcgm: str) -> str:
+    """An exporter can talk only to an engine of about its own version."""
+
+    def numbers(version: str) -> list[int]:
+        return [int(part) for part in re.findall(r"\d+", version)[:3]]
+
+    return next((pair for pair in reversed(EXPORTERS) if numbers(pair) <= numbers(dcgm)), EXPORTERS[0])
+
+
 def stack(settings: Settings, facts: Mapping[str, Any], os: Mapping[str, Any]) -> dict[str, Any]:
     found, defaults = facts["nvidia"], {**os, **os["releases"].get(facts["os"], {})}
     # A module that is loaded counts even where its library is somewhere unusual.
@@ -43,6 +60,8 @@ def stack(settings: Settings, facts: Mapping[str, Any], os: Mapping[str, Any]) -
     suffix = "" if branch >= PLAIN_NAMES else f"-{branch}"
     kinds = ("driver", "fabric_manager") if found["nvswitches"] else ("driver",)
     dcgm = settings["dcgm_version"] or defaults["dcgm_version"]
+    running_dcgm = settings["dcgm_version"] or found["dcgm"] or dcgm
+    exporter = settings["dcgm_exporter_version"] or exporter_for(running_dcgm)
     url = settings["nvidia_repository_url"].rstrip("/").replace("{distribution}", re.sub("[ .]", "", facts["os"]))
     url = url.replace("{architecture}", "sbsa" if facts["architecture"] == "aarch64" else facts["architecture"])
     return {
@@ -55,5 +74,8 @@ def stack(settings: Settings, facts: Mapping[str, Any], os: Mapping[str, Any]) -
         "driver_services": ["nvidia-persistenced.service", *["nvidia-fabricmanager.service"] * (len(kinds) - 1)],
         "dcgm_version": f"1:{dcgm}",
         "dcgm_packages": [name.format(cuda=13 if branch >= PLAIN_NAMES else 12) for name in os["dcgm"][dcgm[0]]],
+        "exporter_version": exporter,
+        "exporter_image": settings["dcgm_exporter_image"].replace("{version}", exporter),
+        "exporter_packages": {defaults["exporter"]: f"{exporter.partition('-')[2]}-"},
         "toolkit_version": f"{settings['container_toolkit_version'] or defaults['toolkit_version']}-",
     }

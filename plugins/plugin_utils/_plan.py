@@ -10,7 +10,7 @@ from typing import Any
 from ..module_utils._records import Record
 from ..module_utils._slurm import impact
 from ..module_utils._slurm import release as releases
-from . import _compatibility, _components, _job_hooks, _names, _nodes, _slurm_files
+from . import _compatibility, _components, _job_hooks, _monitoring, _names, _nodes, _slurm_files
 from ._inventory import COMPUTE, LOGIN, Inventory
 from ._problems import Problems
 from ._slurm_values import Values
@@ -22,8 +22,10 @@ DEFAULT_CONTROLLER_PORT = "6817"
 def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[str, Survey]) -> dict[str, Any]:
     """`surveys` always has the head. Other hosts without one are outside the limit, or unreachable."""
     notices = Problems()
-    records, losses = _records(inventory, stored, surveys, notices)
-    node_names = _checked_names(inventory, records)
+    everyone, losses = _records(inventory, stored, surveys, notices)
+    all_names = _checked_names(inventory, everyone)
+    records = {host: record for host, record in everyone.items() if host in inventory.slurm_hosts}
+    node_names = {host: all_names[host] for host in records}
     files = _slurm_files.build(inventory, records, node_names)
     compute = set(inventory.groups[COMPUTE])
 
@@ -42,8 +44,8 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
         },
         "node_names": node_names,
         "host_table": _names.host_table(records, node_names),
-        "records": {host: records[host] for host in surveys},
-        "changed_records": {host: record for host, record in records.items() if record != stored.get(host)},
+        "records": {host: everyone[host] for host in surveys},
+        "changed_records": {host: record for host, record in everyone.items() if record != stored.get(host)},
         "witnesses": [
             node_names[host]
             for host, survey in surveys.items()
@@ -51,9 +53,13 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
         ],
         "losses": losses,
         "hooks": {
-            host: _job_hooks.node_settings(inventory.settings[host], node_names[host], records[host], files.cpus[host])
+            host: {
+                **_job_hooks.node_settings(inventory.settings[host], node_names[host], records[host], files.cpus[host]),
+                "private_jobs": "jobs" in (files.slurm_conf.get("PrivateData") or "").lower(),
+            }
             for host in surveys.keys() & compute
         },
+        "monitoring": _monitoring.plan(inventory, everyone, all_names, surveys),
         "drivers_due": any(_driver_due(surveys[host]) for host in surveys.keys() & compute),
         "first_login_host": next(iter(inventory.groups.get(LOGIN, [])), inventory.head),
         "removed_after_slurm": _components.removed_after_slurm(inventory.shared),
@@ -88,20 +94,19 @@ def _records(
         if host in surveys:
             with problems.of(host):
                 survey = surveys[host] if host in compute else _without_hardware_care(surveys[host])
-                _compatibility.check_host(survey)
+                (_compatibility.check_host if host in inventory.slurm_hosts else _compatibility.check_system)(survey)
                 records[host], lost = _nodes.refreshed(stored.get(host), survey, inventory.ssh_addresses[host])
                 if lost:
                     losses[host] = lost
                 if host in compute:
                     _review_compute_node(host, survey, lost, problems, notices)
-        elif host in stored:
+        elif host in stored and (stored[host]["slurm_version"] or host not in inventory.slurm_hosts):
             records[host] = {**stored[host], "address": settings["address"] or stored[host]["address"]}
         else:
             notices.add("left out of the cluster until a run of site reaches it", host)
     problems.refuse()
-    _compatibility.check_together(
-        {host: record["slurm_version"] for host, record in records.items()}, inventory.head, problems
-    )
+    versions = {host: record["slurm_version"] for host, record in records.items() if host in inventory.slurm_hosts}
+    _compatibility.check_together(versions, inventory.head, problems)
     problems.refuse()
     return records, losses
 

@@ -35,15 +35,16 @@ def installed(name: str) -> bool:
     return any(os.access(os.path.join(directory, name), os.X_OK) for directory in search_path().split(os.pathsep))
 
 
-def attempt(*command: str, seconds: float | None, env: Mapping[str, str] | None = None) -> Result:
+def attempt(*command: str, seconds: float | None, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> Result:
     """Never waits past the deadline, not for a process that cannot be killed, nor for a daemon that it left."""
     import subprocess  # not above, since the usual prolog starts no program
 
-    with open(os.memfd_create("output"), "w+b") as output:
+    with open(os.memfd_create("output"), "w+b") as output, open(os.memfd_create("input"), "w+b") as given:
+        os.pwrite(given.fileno(), stdin, 0)
         try:
             process = subprocess.Popen(
                 command,
-                stdin=subprocess.DEVNULL,
+                stdin=given,
                 stdout=output,
                 stderr=output,
                 env={**os.environ, "PATH": search_path(), **(env or {})},

@@ -39,6 +39,7 @@ class Settings:
     gpus: Sequence[Mapping[str, Any]] | None = None
     ports: Sequence[Mapping[str, Any]] = ()
     cpus: int | None = None  # that jobs can have
+    private_jobs = False  # PrivateData names jobs
     # The site's own programs for slurm.conf's Prolog, Epilog and HealthCheckProgram.
     chained: Mapping[str, Sequence[str]] = {}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from . import programs
@@ -11,6 +12,7 @@ from .errors import Failure
 from .settings import Settings
 
 SECONDS = 15
+PLAIN = {"SLURM_TIME_FORMAT": "%s"}
 
 
 class Node(NamedTuple):
@@ -35,17 +37,36 @@ def parse_node(shown: str) -> Node:
 
     if not (state := field(r"^ +State=(\S+)")):
         raise Failure(f"scontrol did not describe the node: {shown[:200]}")
-    # MIG instances have types such as 1g.10gb, and are no whole GPUs.
-    counts = re.findall(r"(?:^|,)gpu(?::(?![^:,]*\dg\.)[^:,(]*)?:(\d+)(?=[,(]|$)", field(r"^ +Gres=(\S+)"))
     states = frozenset(state.replace("*", "+NOT_RESPONDING").split("+"))
     # Without accounting, some releases go on showing the reason after a node has been resumed.
     reason = field(r"^ +Reason=(.*?) *$") if states & {"DRAIN", "DOWN", "FAIL"} else ""
     return Node(
         states=states,
         reason=re.sub(r" \[[^\s\]]*@[^\s\]]*\]$", "", reason),
-        gpus=sum(map(int, counts)),
+        gpus=gpus_in(field(r"^ +Gres=(\S+)")),
         cpus=int(field(r" CPUEfctv=(\d+)") or field(r" CPUTot=(\d+)") or 0),
     )
+
+
+def gpus_in(gres: str) -> int:
+    # MIG instances have types such as 1g.10gb, and are no whole GPUs.
+    return sum(map(int, re.findall(r"(?:^|,)gpu(?::(?![^:,]*\dg\.)(?:\(null\)|[^:,(]*))?:(\d+)(?=[,(]|$)", gres)))
+
+
+def table(*command: str, fields: Sequence[str]) -> list[list[str]]:
+    """From sinfo or squeue. Names and reasons can hold any character, so the separator is one that nobody can guess."""
+    separator = f"|{os.urandom(6).hex()}|"
+    form = ",".join(f"{field}:{separator}" for field in fields)
+    listing = programs.run(*command, "--all", "--noheader", f"--Format={form}", seconds=SECONDS, env=PLAIN)
+    cells = listing.split(separator)[:-1]
+    rows = [cells[start : start + len(fields)] for start in range(0, len(cells), len(fields))]
+    # A row's first cell comes after a line break, and after any warning that the command printed.
+    return [[row[0].rpartition("\n")[2], *row[1:]] for row in rows]
+
+
+def hides_jobs() -> bool:
+    shown = programs.run("scontrol", "show", "config", seconds=SECONDS)
+    return bool(re.search(r"^PrivateData *=.*\bjobs\b", shown, re.MULTILINE))
 
 
 def update_node(name: str, *settings: str) -> None:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import codecs
 import sys
+from collections.abc import Iterable
 
 from .errors import BadInput
 
 GZIP = b"\x1f\x8b"
+MAX_NAMED = 8
 
 
 def printable(text: str) -> str:
@@ -17,6 +19,11 @@ def printable(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def some(names: Iterable[str]) -> str:
+    listed = list(names)
+    return ", ".join(listed[:MAX_NAMED]) + (f" and {len(listed) - MAX_NAMED} more" if len(listed) > MAX_NAMED else "")
 
 
 def decode(data: bytes) -> str:

@@ -23,6 +23,6 @@ def gpuops(capsys):
 
 @pytest.fixture
 def node_paths(tmp_path, monkeypatch):
-    for name in ("CONFIGURATION", "RUNTIME", "STATE", "LOGS"):
+    for name in ("CONFIGURATION", "RUNTIME", "STATE", "METRICS", "LOGS"):
         monkeypatch.setattr(paths, name, tmp_path / name.lower())
     return paths

@@ -2,6 +2,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
+from dashboards import boards
 from support import variables_page
 
 CHECKOUT = Path(__file__).parents[2]
@@ -23,3 +24,7 @@ def test_the_collection_holds_what_belongs_and_nothing_else(tmp_path):
 
 def test_the_page_of_variables_is_current():
     assert variables_page.PATH.read_text() == variables_page.render(), "run bin/docs"
+
+
+def test_the_dashboards_are_current():
+    assert {path: path.read_text() for path in boards.DIRECTORY.iterdir()} == boards.render(), "run bin/docs"

@@ -6,6 +6,9 @@ all:
     gpuops_nvidia_repository_url: http://127.0.0.1:8077
     gpuops_nvidia_repository_key_url: http://127.0.0.1:8077/key.pub
     gpuops_nvidia_repository_fingerprint: "{{ lookup('ansible.builtin.file', built ~ '/repository/fingerprint') }}"
+    gpuops_grafana_repository_url: http://127.0.0.1:8077
+    gpuops_grafana_repository_fingerprint: "{{ gpuops_nvidia_repository_fingerprint }}"
+    gpuops_dcgm_exporter_image: 127.0.0.1:8077/nvidia/k8s/dcgm-exporter:{version}-ubuntu22.04
     gpuops_nccl_inspector_libraries:
       - file: "{{ built }}/libstandin-inspector-cuda13.so"
     gpuops_dcgm_version: 3.3.9
@@ -30,3 +33,7 @@ all:
     slurm_login:
       hosts:
         door: { ansible_host: 10.77.0.22, lab_hostname: ip-22 }
+    monitoring:
+      hosts:
+        # It is in no group of Slurm's.
+        watch: { ansible_host: 10.77.0.23, lab_hostname: ip-23 }

@@ -2,6 +2,7 @@ import pytest
 
 from harness.cluster import Cluster
 from harness.hooks import Hooks
+from harness.metrics import Prometheus
 from lab.layout import INVENTORY
 
 
@@ -31,3 +32,8 @@ def hooks(cluster):
     hooks.pause()
     yield hooks
     hooks.restore()
+
+
+@pytest.fixture
+def prometheus(head):
+    return Prometheus(head)

@@ -2,7 +2,8 @@
 
 from harness.lab_settings import SLURM_CONF
 
-NEED_THE_RUNTIME = [f"{name}_state" for name in ("job_hooks", "nccl_inspector", "enroot", "pyxis", "runtime")]
+USE_THE_RUNTIME = ("job_hooks", "nccl_inspector", "enroot", "pyxis", "dcgm_exporter", "slurm_metrics", "job_reports")
+NEED_THE_RUNTIME = [f"{name}_state" for name in ("runtime", *USE_THE_RUNTIME)]
 
 
 def test_steps_switch_by_group_a_sites_prolog_stays_and_upgrades_disturb_no_job(cluster, gpu01, gpu02, more_inventory):
@@ -27,7 +28,7 @@ def test_steps_switch_by_group_a_sites_prolog_stays_and_upgrades_disturb_no_job(
 
 def test_the_hooks_can_be_removed_under_a_job_and_not_brought_back_by_halves(cluster, gpu01):
     job = cluster.hold("-N2 --gres=gpu:1")
-    cluster.site("--tags=job_hooks", **dict.fromkeys(NEED_THE_RUNTIME, "absent"))
+    cluster.site("--tags=job_hooks,monitoring", **dict.fromkeys(NEED_THE_RUNTIME, "absent"))
     assert not gpu01.exists("/opt/gpuops")
     assert "gpuops.so" not in gpu01.sh("cat /run/slurm/conf/plugstack.conf; ls /usr/local/lib/gpuops")
     assert job.release() == "COMPLETED"

@@ -13,6 +13,10 @@ UNIT = "nvidia-dcgm.service"
 ANY_DCGM = ("datacenter-gpu-manager", "datacenter-gpu-manager-4-core")
 
 
+def installed_version() -> str | None:
+    return next((version.rpartition(":")[2] for version in _apt.installed_versions(ANY_DCGM).values()), None)
+
+
 def converge(host: Host, parameters: Mapping[str, Any]) -> None:
     if parameters["state"] == "absent":
         host.disable(UNIT)
@@ -20,7 +24,7 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
         host.release_packages(name for name in _apt.held() if name.startswith(ANY_DCGM[0]))
         return
     # One that the host came with stays, as its driver does.
-    if parameters["version_asked"] or not _apt.installed_versions(ANY_DCGM):
+    if parameters["version_asked"] or not installed_version():
         host.pinned_packages(dict.fromkeys(parameters["packages"], parameters["version"]), replace=True, restarts=UNIT)
     host.files(parameters["files"])
     host.service(UNIT, _not_answering)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _files, _hardware
+from . import dcgm
 
 PROC = Path("/proc/driver/nvidia")
 
@@ -38,6 +39,7 @@ def read() -> dict[str, Any]:
         "nvswitches": len(_hardware.nvidia_devices(_hardware.NVSWITCH_CLASSES)),
         "loaded": loaded_version(),
         "library": library_version(),
+        "dcgm": dcgm.installed_version(),
         "mig": any(PROC.glob("capabilities/gpu*/mig/gi*")),
         # Most releases of Slurm open only the name without a number, which a runtime-only driver lacks.
         "slurm_can_detect": any(plugins)

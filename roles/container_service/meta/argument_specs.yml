@@ -28,6 +28,12 @@ argument_specs:
         type: list
         elements: str
         default: []
+      container_service_wrapper:
+        description:
+          - A command on the host that is given the engine's command to run.
+        type: list
+        elements: str
+        default: []
       container_service_gpus:
         description:
           - Give it all GPUs.

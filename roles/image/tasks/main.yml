@@ -1,11 +1,12 @@
 ---
 - name: Install the packages of the host's groups
   gpuops.slurm.image:
-    packages: "{{ gpuops.os.common_packages + gpuops.os.munge_packages + image_engine + image_pmix }}"
+    packages: "{{ gpuops.os.common_packages + gpuops.os.munge_packages + image_engine + image_pmix + image_exporter }}"
     installations: "{{ image_kinds | map('extract', gpuops.slurm.install) }}"
-    units: [munge.service, slurmctld.service, slurmd.service, sackd.service]
+    units: [munge.service, slurmctld.service, slurmd.service, sackd.service, prometheus-node-exporter.service]
   vars:
     image_kinds: "{{ group_names | select('match', 'slurm_(head|compute|login)$') | map('replace', 'slurm_', '') }}"
     image_runs_services: "{{ 'slurm_compute' in group_names and gpuops.wanted.container_engine }}"
     image_engine: "{{ gpuops.os.container_engine_packages if image_runs_services else [] }}"
     image_pmix: "{{ gpuops.os.pmix_packages if gpuops.wanted.pyxis else [] }}"
+    image_exporter: "{{ gpuops.os.node_exporter_packages if gpuops.wanted.node_exporter else [] }}"

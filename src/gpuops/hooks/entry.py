@@ -9,7 +9,7 @@ from .. import locks
 from ..errors import Failure
 from ..health import ecc
 from ..settings import Settings
-from . import drain, epilog, log, periodic, prolog
+from . import drain, epilog, log, metrics, periodic, prolog
 from .job import Job
 
 JOB_HOOKS = {"prolog_slurmd": prolog.run_for, "epilog_slurmd": epilog.run_for}
@@ -27,6 +27,7 @@ def main() -> int:
     job = Job(os.environ)
     with locks.held(job.id):
         run = JOB_HOOKS[context](job, settings)
+    metrics.publish(run)
     if not run.failed:
         return 0
     print(drain.reason_for(run.findings))  # for slurmd's log

@@ -10,7 +10,7 @@ from .. import files, locks, paths, processes, programs, slurm
 from ..health import ecc, memory, reset
 from ..health.findings import WARN, Finding
 from ..settings import Settings
-from . import diagnosis, drain, enroot, epilog, gpus, records, scripts, state
+from . import diagnosis, drain, enroot, epilog, gpus, metrics, records, scripts, state
 from .job import Job
 from .run import JobRun, Run
 
@@ -50,6 +50,7 @@ def run_once(settings: Settings) -> None:
             run.step("resume", lambda _: drain.resume(settings, healthy_since=run.began))
         run.step("ecc", _restore_ecc)
         run.step("prune", _prune)
+        metrics.publish(run)
         last = {**run.last, "time": run.began, "findings": [finding.as_json() for finding in run.findings]}
         with contextlib.suppress(OSError):
             files.save(paths.RUNTIME / "periodic.json", last)

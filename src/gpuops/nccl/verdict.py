@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from ..text import plural
-
-MAX_NAMED = 8
+from ..text import MAX_NAMED, plural, some
 
 
 def milliseconds(value: float) -> str:
@@ -27,11 +25,6 @@ def who(entry: Mapping[str, Any]) -> str:
     return f"pid {entry['pid']} on {entry['host']}"
 
 
-def some(names: Iterable[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:MAX_NAMED]) + (f" and {len(listed) - MAX_NAMED} more" if len(listed) > MAX_NAMED else "")
-
-
 def how_often(entry: Mapping[str, Any]) -> str:
     if entry["times_late"] >= 0.9 * entry["operations"]:
         return "each step"
@@ -46,7 +39,12 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
     ]
     if rest := report["stragglers"][MAX_NAMED:]:
         found.append(f"Also late: {some(map(who, rest))}.")
-    if not found:
+    return found + without_stragglers(report)
+
+
+def without_stragglers(report: Mapping[str, Any]) -> list[str]:
+    found = []
+    if not report["stragglers"]:
         unknown = "No straggler can be named: too few collectives were recorded by more than one rank."
         found.append("No straggler: no process keeps the others waiting." if report["comparable"] else unknown)
     found += [

@@ -20,7 +20,7 @@ def gpus(count=8, model="NVIDIA H100 80GB HBM3"):
 
 def nvidia(**differences):
     usual = {"gpus_on_bus": 8, "nvswitches": 4, "loaded": "570.1.02", "library": "570.1.02"}
-    return {**usual, "mig": False, "slurm_can_detect": False, **differences}
+    return {**usual, "dcgm": None, "mig": False, "slurm_can_detect": False, **differences}
 
 
 def facts_of(name, number):

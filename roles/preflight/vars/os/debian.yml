@@ -27,6 +27,10 @@ preflight_os:
   container_engine_packages: [podman]
   # Slurm's plugin opens libpmix.so, which only this package has.
   pmix_packages: [libpmix-dev]
+  node_exporter_packages: [prometheus-node-exporter]
+  prometheus_packages: [prometheus]
+  alertmanager_packages: [prometheus-alertmanager]
+  firewall_packages: [nftables]
   nvidia:
     key_file: 3bf863cc.pub
     fingerprint: EB693B3035CD5710E231E123A4B469963BF863CC
@@ -35,6 +39,7 @@ preflight_os:
     toolkit_version: 1.18.1
     driver: ["nvidia-open{suffix}", nvidia-persistenced]
     fabric_manager: ["nvidia-fabricmanager{suffix}"]
+    exporter: datacenter-gpu-manager-exporter
     dcgm:
       "3": [datacenter-gpu-manager]
       "4": [datacenter-gpu-manager-4-core, "datacenter-gpu-manager-4-cuda{cuda}", datacenter-gpu-manager-4-proprietary]

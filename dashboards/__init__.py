@@ -1,0 +1,1 @@
+"""Generates the Grafana dashboards that the grafana role ships. bin/docs runs it."""

@@ -1,0 +1,182 @@
+"""The rules that are installed, under `promtool test rules`. The series are as the exporters give them."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from lab.layout import CHECKOUT
+
+SAMPLES = CHECKOUT.parent / "shared/samples/dcgm-exporter"
+TARGET = 'cluster="c",node="n"'
+MINUTES = 60
+
+
+def gpu(name, values, labels=""):
+    return (f'{name}{{{TARGET},exporter="dcgm",gpu="0",UUID="GPU-0"{labels}}}', values)
+
+
+def host(name, values, labels=""):
+    return (f'{name}{{{TARGET},exporter="node"{labels}}}', values)
+
+
+def either(firing, quiet, make, *shared):
+    """Values are promtool's: "5" stays, and "0+2" rises by 2 a minute."""
+    return [make(firing), *shared], [make(quiet), *shared]
+
+
+def of_gpu(name, firing, quiet, *shared):
+    return either(firing, quiet, lambda values: gpu(f"DCGM_FI_DEV_{name}", values), *shared)
+
+
+def of_port(name, firing, quiet):
+    return either(firing, quiet, lambda values: host(f"node_infiniband_{name}", values, PORT), RECORDED_PORT)
+
+
+def of_slurm(name, firing, quiet, labels="", *shared):
+    return either(firing, quiet, lambda values: host(f"gpuops_slurm_{name}", values, labels), *SLURM_UP, *shared)
+
+
+def xid(firing, quiet):
+    return either(firing, quiet, lambda code: gpu("DCGM_EXP_XID_ERRORS_COUNT", "1", f',xid="{code}"'))
+
+
+def state(firing, quiet):
+    return either(
+        firing, quiet, lambda word: host("gpuops_slurm_node", "1", f',slurm_node="m",state="{word}"'), *SLURM_UP
+    )
+
+
+PORT = ',device="mlx5_0",port="1"'
+RECORDED_PORT = host("gpuops_recorded_port", "1", PORT)
+COLLECTED = host("gpuops_slurm_collected_timestamp_seconds", "0+60")
+SLURM_UP = (host("gpuops_slurm_up", "1"), COLLECTED)
+DCGM_UP = (f'up{{{TARGET},exporter="dcgm"}}', "1")
+COMPLETED = host("gpuops_slurm_jobs", "80", ',state="completed"')
+# By alert and severity: the series with which it fires, and those with which it does not.
+CASES = {
+    "GpuMissing page": either(
+        "2", "1", lambda n: host("gpuops_recorded_gpus", n), DCGM_UP, gpu("DCGM_FI_DEV_GPU_TEMP", "30")
+    ),
+    "GpuExporterDown page": either("0", "1", lambda values: (DCGM_UP[0], values)),
+    "GpuProfilingOff info": either("0", "1", lambda values: host("gpuops_dcgm_exporter_profiling", values)),
+    "GpuHardwareXid page": xid(79, 13),
+    "GpuXid warn": xid(94, 79),
+    "GpuApplicationXid info": xid(13, 131),
+    "GpuUncorrectedEcc page": of_gpu("ECC_DBE_VOL_TOTAL", "1", "0"),
+    "GpuRemapFailed page": of_gpu("ROW_REMAP_FAILURE", "1", "0"),
+    "GpuRowsRemapped warn": of_gpu("UNCORRECTABLE_REMAPPED_ROWS", "0+1", "3"),
+    "GpuRemapPending warn": of_gpu("ROW_REMAP_PENDING", "1", "0"),
+    "GpuThrottled warn": of_gpu("CLOCKS_EVENT_REASONS", "36", "279"),
+    "GpuHot warn": of_gpu("GPU_TEMP", "85", "83", gpu("DCGM_FI_DEV_SLOWDOWN_TEMP", "89")),
+    "NvlinkRecovered warn": of_gpu("NVLINK_RECOVERY_ERROR_COUNT_TOTAL", "0+1", "9"),
+    "NvlinkErrors warn": of_gpu("NVLINK_CRC_DATA_ERROR_COUNT_TOTAL", "0+1", "0x54 9x5"),
+    "PcieReplays warn": of_gpu("PCIE_REPLAY_COUNTER", "0+1", "0x54 9x5"),
+    "GpuIdleInJob info": of_gpu(
+        "GPU_UTIL", "0", "0x29 90 0x29", host("gpuops_gpu_job", "1", ',UUID="GPU-0",job_id="7"')
+    ),
+    "HostDown page": either("0", "1x56 0x3", lambda values: host("up", values)),
+    "InfinibandDown page": (
+        [host("node_infiniband_state_id", "1", PORT), RECORDED_PORT],
+        [host("node_infiniband_state_id", "1", PORT)],
+    ),
+    "InfinibandFlapping warn": of_port("link_downed_total", "4x49 5x4 6x5", "4x49 5x10"),
+    "InfinibandErrors warn": of_port("symbol_error_total", "0+3", "50"),
+    "SlurmControllerDown page": either("0", "1", lambda values: host("gpuops_slurm_up", values), COLLECTED),
+    "SlurmNodeDown page": state("down", "drained"),
+    "SlurmNodeDrained warn": state("draining", "mixed"),
+    "SlurmSchedulerSlow warn": of_slurm("scheduler_cycle_seconds", "6", "4"),
+    "SlurmSchedulerSlow page": of_slurm("scheduler_cycle_seconds", "31", "6"),
+    "SlurmAccountingBacklog warn": of_slurm("accounting_backlog", "101", "100"),
+    "SlurmJobsFailing warn": of_slurm("jobs", "10", "8", ',state="failed"', COMPLETED),
+    "SlurmJobsFailing page": of_slurm("jobs", "30", "20", ',state="node_fail"', COMPLETED),
+}
+MORE = [
+    ("GpuHardwareXid page", [host("gpuops_gpu_xid", "1", ',gpu="0",xid="62",class="fail"')], True),
+    ("GpuMissing page", [host("gpuops_recorded_gpus", "8"), DCGM_UP], True),
+    ("InfinibandDown page", [host("node_infiniband_state_id", "4", PORT), RECORDED_PORT], False),
+    ("InfinibandDown page", [RECORDED_PORT], True),
+    ("SlurmControllerDown page", [SLURM_UP[0], (COLLECTED[0], "600")], True),
+    *(("GpuThrottled warn", [gpu("DCGM_FI_DEV_CLOCK_THROTTLE_REASONS", bit)], True) for bit in ("8", "64", "128")),
+]
+
+
+def promtool(head, tests):
+    text = json.dumps({"rule_files": ["/etc/gpuops/prometheus/rules/*.yml"], "tests": tests})
+    head.write("/run/rules-test.yml", text)
+    assert "SUCCESS" in head.sh("promtool test rules /run/rules-test.yml")
+
+
+def case(name, series, checks, minutes):
+    """`checks` has the value that each query must give, or None for no series."""
+    inputs = [{"series": one, "values": values if "x" in values else f"{values}x{minutes}"} for one, values in series]
+    expected = [
+        {
+            "expr": query,
+            "eval_time": f"{minutes}m",
+            "exp_samples": [] if value is None else [{"labels": "{}", "value": value}],
+        }
+        for query, value in checks.items()
+    ]
+    return {"name": name, "interval": "1m", "input_series": inputs, "promql_expr_test": expected}
+
+
+def test_each_alert_fires_in_one_case_and_not_in_another(head):
+    groups = yaml.safe_load(head.sh("cat /etc/gpuops/prometheus/rules/alerts.yml"))["groups"]
+    assert {f"{rule['alert']} {rule['labels']['severity']}" for group in groups for rule in group["rules"]} == set(
+        CASES
+    )
+    tests = []
+    for name, series, fires in [*((n, s, f) for n, pair in CASES.items() for s, f in zip(pair, (True, False))), *MORE]:
+        query = 'count(ALERTS{{alertname="{}",severity="{}",alertstate="firing"}})'.format(*name.split())
+        tests.append(case(f"{name} {fires}", series, {query: 1 if fires else None}, MINUTES))
+    promtool(head, tests)
+
+
+def recorded(head, series, values):
+    # Rounded, since promtool compares exactly.
+    checks = {f"round(sum(gpuops:gpu_{name}) * 1000)": value and round(value * 1000) for name, value in values.items()}
+    promtool(head, [case("recorded", series, checks, 2)])
+
+
+NAMES = (
+    "clock:hertz",
+    "temperature:celsius",
+    "power:watts",
+    "energy:joules_total",
+    "memory:bytes",
+    "utilization:ratio",
+)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "SM_CLOCK=1980 GPU_TEMP=64 POWER_USAGE=630.5 TOTAL_ENERGY_CONSUMPTION=7500 "
+        "FB_USED=1 FB_FREE=2 FB_RESERVED=1 GPU_UTIL=97",
+        "SM_CLOCK_HERTZ=1.98e9 GPU_TEMP_CELSIUS=64 BOARD_POWER_WATTS=630.5 GPU_ENERGY_JOULES_TOTAL=7.5 "
+        "FB_USED_BYTES=1048576 FB_FREE_BYTES=3145728 GPU_UTIL_RATIO=0.97",
+    ],
+    ids=["synthetic up to 4.8", "synthetic 4.9"],
+)
+def test_both_sets_of_names_are_recorded_alike(head, fields):
+    series = [gpu(f"DCGM_FI_DEV_{name}", value) for name, value in (field.split("=") for field in fields.split())]
+    recorded(head, series, dict(zip(NAMES, (1.98e9, 64, 630.5, 7.5, 4 << 20, 0.97))))
+
+
+@pytest.mark.parametrize(
+    ("sample", "values", "memory_active"),
+    [
+        ("3x-t4", (300e6, 25, 8.969, 128996.013, 15109 << 20, 0), None),
+        ("4x-l4", (210e6, 31, 16.365, 4742.776, 23033 << 20, 0), 0),
+        ("4x-l40s", (210e6, 32, 35.686, 5551899.58, 46067 << 20, 0), 0.000131),
+    ],
+)
+def test_real_scrapes_are_recorded_alike(head, sample, values, memory_active):
+    if not (path := Path(SAMPLES, f"scrape-{sample}.prom")).exists():
+        pytest.skip("the samples are not here")
+    series = re.findall(r"^(DCGM\S+\{.*\}) (\S+)$", path.read_text(), re.MULTILINE)
+    others = {"memory_active:ratio": memory_active, "memory_temperature:celsius": None, "xid:count": None}
+    recorded(head, series, {**dict(zip(NAMES, values)), **others})

@@ -1,0 +1,64 @@
+"""NVIDIA's exporter, from a container or a package, under one unit of ours."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import _containers
+from .._errors import Failure
+from .._host import Host
+from . import daemon
+
+UNIT = "dcgm-exporter.service"
+UNIT_FILE = Path("/etc/systemd/system", UNIT)
+# It would take the port, and start a second engine.
+VENDORS_UNIT = "nvidia-dcgm-exporter.service"
+DIRECTORY = Path("/etc/gpuops/dcgm-exporter")
+ITS_METRIC = Path("/var/lib/prometheus/node-exporter/gpuops-dcgm-exporter.prom")
+
+
+def converge(host: Host, parameters: Mapping[str, Any]) -> None:
+    if parameters["state"] == "absent":
+        if DIRECTORY.exists():
+            host.disable(UNIT)
+            host.files([{"path": str(UNIT_FILE)}], present=False)
+            host.file(ITS_METRIC, None, save_original=False)
+            host.release_packages(parameters["versions"])
+            host.remove_tree(DIRECTORY)
+        return
+    if parameters["image"]:
+        _containers.pull(host, parameters["image"])
+    else:
+        host.pinned_packages(parameters["versions"], restarts=UNIT)
+    host.disable(VENDORS_UNIT)
+    files = {DIRECTORY / name: text for name, text in parameters["counters"].items()}
+    files[UNIT_FILE] = parameters["units"][_containers.engine() if parameters["image"] else "package"]
+    try:
+        with host.undone_on_failure(*files, restart=UNIT):
+            for path, text in files.items():
+                host.file(path, text, restarts=UNIT)
+            problem = daemon.page_problem(
+                parameters["address"], "/metrics", lambda text: flaw(text, parameters["gpus"])
+            )
+            host.service(UNIT, problem)
+    except Failure as failure:
+        unknown = re.search(r"could not find DCGM field.*?(DCGM_(?:FI|EXP)_\w+)", str(failure), re.IGNORECASE)
+        if unknown and unknown[1] in parameters["places"]:
+            raise Failure(
+                f"{parameters['places'][unknown[1]]}: this exporter knows no {unknown[1]}\n{failure}"
+            ) from failure
+        raise
+
+
+def flaw(metrics: str, gpus: int) -> str:
+    """Its /health says 200 whatever the GPUs do."""
+    for name, value in re.findall(r"^(DCGM_\w+)\{.*\} (.*)$", metrics, re.MULTILINE):
+        try:
+            float(value)
+        except ValueError:
+            raise Failure(f"{name} is no number, so Prometheus would drop every metric; make it a label") from None
+    listed = len(set(re.findall(r'[{,]UUID="([^"]+)"', metrics)))
+    return "" if listed >= gpus else f"/metrics lists {listed} of {gpus} GPUs"

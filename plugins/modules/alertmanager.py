@@ -1,0 +1,70 @@
+#!/usr/bin/python
+# Copyright: The gpuops.slurm maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: alertmanager
+short_description: Converge Alertmanager
+description:
+  - amtool checks the configuration before it is replaced, and the server reloads it without a restart.
+author:
+  - The gpuops.slurm maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - gpuops.slurm._component
+  - gpuops.slurm._component.state
+  - gpuops.slurm._component.packages
+  - gpuops.slurm._component.files
+options:
+  address:
+    description: Where it listens, as V(HOST:PORT).
+    type: str
+    required: true
+  user:
+    description: The user that it runs as, who is created.
+    type: str
+    required: true
+  configuration:
+    description: The text of C(alertmanager.yml), to which the action adds the site's receivers.
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Remove it
+  gpuops.slurm.alertmanager:
+    address: 127.0.0.1:9093
+    user: alertmanager
+    configuration: '{{ text }}'
+    state: absent
+"""
+
+RETURN = r"""
+changes:
+  description: What was changed, or in check mode what would be.
+  type: list
+  elements: str
+  returned: always
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._module import FILES, PACKAGES, STATE, converge
+from ..module_utils._monitoring import alertmanager
+
+
+def main() -> None:
+    arguments = {
+        **STATE,
+        **PACKAGES,
+        **FILES,
+        "address": {"type": "str", "required": True},
+        "user": {"type": "str", "required": True},
+        "configuration": {"type": "str", "required": True, "no_log": True},
+    }
+    converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), alertmanager.converge)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+---
+argument_specs:
+  main:
+    short_description: Run NVIDIA's DCGM exporter on GPU nodes
+    description:
+      - It listens on port 9400 of the cluster address, and uses the node's one host engine.
+    options:
+      gpuops_dcgm_exporter_state:
+        type: str
+        choices: [present, absent]
+        default: present
+        description:
+          - V(absent) stops it.
+      gpuops_dcgm_exporter_method:
+        type: str
+        choices: [container, package]
+        default: container
+        description:
+          - Whether it comes as an image, or from NVIDIA's repository.
+      gpuops_dcgm_exporter_version:
+        type: str
+        description:
+          - DCGM's version and the exporter's, such as V(4.4.2-4.7.1). By default the one built for the node's DCGM.
+      gpuops_dcgm_exporter_image:
+        type: str
+        default: nvcr.io/nvidia/k8s/dcgm-exporter:{version}-ubuntu22.04
+        description:
+          - The image, or a mirror of it. V({version}) is filled in.
+      gpuops_dcgm_exporter_counters:
+        type: path
+        description:
+          - A counters file on the controller, whose rows are added to ours.

@@ -1,0 +1,19 @@
+---
+argument_specs:
+  main:
+    short_description: Limit the monitoring ports to the cluster's hosts
+    description:
+      - The table C(inet gpuops) drops packets to ports 942, 9090, 9093, 9100 and 9400, and decides nothing else.
+    options:
+      gpuops_firewall_state:
+        type: str
+        choices: [present, absent]
+        default: absent
+        description:
+          - V(present) loads the table, now and at boot.
+      gpuops_firewall_allow:
+        type: list
+        elements: str
+        default: []
+        description:
+          - More IPv4 addresses or networks that may connect, such as the site's own Prometheus.

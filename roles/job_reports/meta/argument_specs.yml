@@ -1,0 +1,13 @@
+---
+argument_specs:
+  main:
+    short_description: Give C(gpuops job) its sources
+    description:
+      - Compute nodes hand out job records on port 942 of the cluster address, to callers whom munge vouches for.
+    options:
+      gpuops_job_reports_state:
+        type: str
+        choices: [present, absent]
+        default: present
+        description:
+          - V(absent) closes the port.

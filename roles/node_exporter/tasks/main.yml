@@ -1,0 +1,17 @@
+---
+- name: Run the node exporter, and tell it the recorded hardware
+  gpuops.slurm.node_exporter:
+    state: "{{ gpuops.settings.node_exporter_state }}"
+    packages: "{{ gpuops.os.node_exporter_packages }}"
+    user: node-exporter
+    address: "{{ record.address }}:9100"
+    files:
+      - path: /etc/systemd/system/prometheus-node-exporter.service.d/gpuops.conf
+        content: "{{ lookup('ansible.builtin.template', 'unit.conf.j2') }}"
+        restarts: prometheus-node-exporter.service
+      - path: /etc/tmpfiles.d/gpuops-metrics.conf
+        content: "{{ lookup('ansible.builtin.file', 'tmpfiles.conf', rstrip=false) }}"
+      - path: /var/lib/prometheus/node-exporter/recorded-by-gpuops.prom
+        content: "{{ lookup('ansible.builtin.template', 'recorded.prom.j2') }}"
+  vars:
+    record: "{{ gpuops_cluster.records[inventory_hostname] }}"

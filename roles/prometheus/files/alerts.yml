@@ -1,0 +1,207 @@
+---
+# Managed by gpuops.slurm; edits are overwritten.
+# severity: page wakes someone, warn can wait for the morning, and info goes to no receiver by default.
+groups:
+  - name: gpuops-gpu-alerts
+    rules:
+      - alert: GpuMissing
+        expr: |
+          gpuops:node_gpus_recorded:count
+            - (count by (cluster, node) (gpuops:gpu:info) or 0 * gpuops:node_gpus_recorded:count) > 0
+          and on (cluster, node) gpuops:exporter:up{exporter="dcgm"} == 1
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.node }} has lost {{ $value }} of its GPUs."
+          action: "Run gpuops health there. A GPU that is still gone after a reboot needs service."
+      - alert: GpuExporterDown
+        expr: gpuops:exporter:up{exporter="dcgm"} == 0
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "The GPUs of {{ $labels.node }} are not being watched."
+          action: "Read journalctl -u dcgm-exporter -u nvidia-dcgm there. A hung GPU can block both."
+      - alert: GpuProfilingOff
+        expr: gpuops:exporter_profiling:bool == 0
+        for: 5m
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $labels.node }} has no profiling metrics: {{ $labels.reason }}."
+          action: "Stop whatever else holds the counters, such as a second DCGM engine, and restart dcgm-exporter."
+      - alert: GpuHardwareXid
+        expr: gpuops:gpu_xid:count{class="fail"}
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.node }} GPU {{ $labels.gpu }} has the hardware fault Xid {{ $labels.xid }}."
+          action: >-
+            Run gpuops health there. Reset the GPU or reboot once the node is drained; if it recurs, call service.
+      - alert: GpuXid
+        expr: gpuops:gpu_xid:count{class="warn"}
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} GPU {{ $labels.gpu }} reported Xid {{ $labels.xid }}."
+          action: "Run gpuops health there for its meaning, and reset the GPU when it is idle."
+      - alert: GpuApplicationXid
+        expr: gpuops:gpu_xid:count{class="info"}
+        labels: { severity: info }
+        annotations:
+          summary: "A program caused Xid {{ $labels.xid }} on {{ $labels.node }} GPU {{ $labels.gpu }}."
+          action: "Tell the job's owner. Suspect the GPU only if other programs fail on it too."
+      - alert: GpuUncorrectedEcc
+        expr: gpuops:gpu_ecc_uncorrected:total > 0
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.node }} GPU {{ $labels.gpu }} has uncorrected memory errors."
+          action: "Results of the job on it are suspect. Reset the GPU once the node is drained."
+      - alert: GpuRemapFailed
+        expr: gpuops:gpu_remap_failed:bool == 1
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.node }} GPU {{ $labels.gpu }} could not replace a bad memory row."
+          action: "Keep the node drained, and have the GPU replaced."
+      - alert: GpuRowsRemapped
+        expr: delta(gpuops:gpu_rows_remapped:total[5m]) > 0
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} GPU {{ $labels.gpu }} has replaced memory rows after uncorrected errors."
+          action: "Run dcgmi diag -r 3 when it is idle. A count that keeps rising calls for service."
+      - alert: GpuRemapPending
+        expr: gpuops:gpu_remap_pending:bool == 1
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} GPU {{ $labels.gpu }} has a bad memory row that is still in use."
+          action: "Drain the node, and reset the GPU."
+      - alert: GpuThrottled
+        expr: gpuops:gpu_throttled:bool == 1
+        for: 5m
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} GPU {{ $labels.gpu }} is throttled ({{ $labels.cause }})."
+          action: "It slows its whole job. Check its cooling, or for power_brake the power supplies."
+      - alert: GpuHot
+        expr: gpuops:gpu_slowdown_temperature:celsius - gpuops:gpu_temperature:celsius <= 5
+        for: 5m
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} GPU {{ $labels.gpu }} is within 5 C of slowing down."
+          action: "Check the fans and the air or water that reaches the node."
+      - alert: NvlinkRecovered
+        expr: increase(gpuops:gpu_nvlink_recoveries:total[10m]) > 0
+        labels: { severity: warn }
+        annotations:
+          summary: "An NVLink of {{ $labels.node }} GPU {{ $labels.gpu }} had to recover."
+          action: "Read nvidia-smi nvlink -e there. If it recurs, drain the node and call service."
+      - alert: NvlinkErrors
+        expr: increase(gpuops:gpu_nvlink_errors:total[5m]) > 0
+        for: 15m
+        labels: { severity: warn }
+        annotations:
+          summary: "The NVLinks of {{ $labels.node }} GPU {{ $labels.gpu }} keep making errors."
+          action: "Read nvidia-smi nvlink -e there, and run dcgmi diag -r 3 when it is idle."
+      - alert: PcieReplays
+        expr: increase(gpuops:gpu_pcie_replays:total[5m]) > 0
+        for: 15m
+        labels: { severity: warn }
+        annotations:
+          summary: "The PCIe link of {{ $labels.node }} GPU {{ $labels.gpu }} keeps repeating packets."
+          action: "Check its width with gpuops health. Have the card or its riser reseated."
+      - alert: GpuIdleInJob
+        expr: gpuops:gpu_job:info and on (UUID) gpuops:gpu_utilization:ratio < 0.02
+        for: 45m
+        labels: { severity: info }
+        annotations:
+          summary: "Job {{ $labels.job_id }} has left {{ $labels.node }} GPU {{ $labels.gpu }} idle for 45 minutes."
+          action: "See gpuops job {{ $labels.job_id }}, and ask its owner."
+
+  - name: gpuops-host-alerts
+    rules:
+      - alert: HostDown
+        expr: gpuops:exporter:up{exporter="node"} == 0
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.node }} does not answer."
+          action: "Check its power and network. If it is up, read journalctl -u prometheus-node-exporter."
+      - alert: InfinibandDown
+        expr: gpuops:port_active:bool == 0
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} is down."
+          action: "Run ibstat there. Check the cable, the switch port and the subnet manager."
+      - alert: InfinibandFlapping
+        expr: increase(gpuops:port_downs:total[30m]) > 1.5
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} keeps going down."
+          action: "Drain the node, and clean or replace the cable and its transceivers."
+      - alert: InfinibandErrors
+        expr: increase(gpuops:port_errors:total[5m]) > 0
+        for: 15m
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} port {{ $labels.port }} keeps making errors."
+          action: "Read perfquery there. Clean or replace the cable."
+
+  - name: gpuops-slurm-alerts
+    rules:
+      - alert: SlurmControllerDown
+        expr: gpuops:slurm:up == 0
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: "Slurm's controller does not answer, so no job can start."
+          action: "On the head, read systemctl status slurmctld gpuops-slurm-metrics.timer."
+      - alert: SlurmNodeDown
+        expr: gpuops:slurm_node:info{state="down"}
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: "Slurm has {{ $labels.node }} down: {{ $labels.reason }}"
+          action: "Read scontrol show node {{ $labels.node }}, and slurmd's log there."
+      - alert: SlurmNodeDrained
+        expr: gpuops:slurm_node:info{state=~"drained|draining"}
+        for: 5m
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} takes no jobs: {{ $labels.reason }}"
+          action: "If the reason starts with gpuops, run gpuops health there; once repaired, it resumes by itself."
+      - alert: SlurmSchedulerSlow
+        expr: gpuops:slurm_scheduler_cycle:seconds > 5
+        for: 5m
+        labels: { severity: warn }
+        annotations:
+          summary: "A scheduling cycle takes more than 5 s."
+          action: "Read sdiag for the user or the call that floods the controller."
+      - alert: SlurmSchedulerSlow
+        expr: gpuops:slurm_scheduler_cycle:seconds > 30
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "A scheduling cycle takes more than 30 s."
+          action: "Read sdiag for the user or the call that floods the controller."
+      - alert: SlurmAccountingBacklog
+        expr: gpuops:slurm_accounting_backlog:count > 100
+        for: 5m
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $value }} messages wait for slurmdbd."
+          action: "Check slurmdbd and its database before the queue fills, and records are lost."
+      - alert: SlurmJobsFailing
+        expr: |
+          sum by (cluster) (gpuops:slurm_jobs:count{state=~"failed|node_fail|boot_fail"})
+          / (sum by (cluster) (gpuops:slurm_jobs:count{state!~"pending|running|suspended|.*ing"}) >= 10) > 0.1
+        for: 15m
+        labels: { severity: warn }
+        annotations:
+          summary: "More than 10% of recent jobs failed."
+          action: "List them with squeue -t F,NF,BF, and look for a node or a user that they share."
+      - alert: SlurmJobsFailing
+        expr: |
+          sum by (cluster) (gpuops:slurm_jobs:count{state=~"failed|node_fail|boot_fail"})
+          / (sum by (cluster) (gpuops:slurm_jobs:count{state!~"pending|running|suspended|.*ing"}) >= 10) > 0.25
+        for: 15m
+        labels: { severity: page }
+        annotations:
+          summary: "More than 25% of recent jobs failed."
+          action: "List them with squeue -t F,NF,BF, and look for a node or a user that they share."

@@ -1,0 +1,28 @@
+---
+argument_specs:
+  main:
+    short_description: Run Prometheus on the monitoring host
+    description:
+      - It listens on port 9090 of the cluster address. The monitoring host's values of these count.
+    options:
+      gpuops_prometheus_state:
+        type: str
+        choices: [present, absent]
+        default: present
+        description:
+          - V(absent) stops it, and with it Alertmanager and Grafana. Its data stays.
+      gpuops_prometheus_url:
+        type: str
+        description:
+          - The address of the site's own Prometheus, for C(gpuops job). With it, no server is installed, and the
+            monitoring host gets only the target and rule files.
+      gpuops_prometheus_retention_days:
+        type: int
+        default: 30
+        description:
+          - How long metrics are kept.
+      gpuops_monitoring_interval:
+        type: int
+        default: 15
+        description:
+          - Seconds between readings, from 2 to 60. Cluster-wide.

@@ -1,0 +1,1 @@
+"""gpuops job: everything known about one job."""

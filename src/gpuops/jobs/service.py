@@ -1,0 +1,66 @@
+"""Answers one request for a job's records. systemd starts it for each connection, as its standard input and output.
+
+The request is one line: a munge credential, whose payload is "gpuops job ID". The answer is one JSON object.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from .. import files, programs, slurm
+from ..errors import Failure
+from ..hooks import records, state
+
+MAX_REQUEST = 1024
+REQUEST_SECONDS = 5
+NVML_SECONDS = 3
+
+
+def main(_: Sequence[str]) -> int:
+    signal.alarm(REQUEST_SECONDS)
+    credential = sys.stdin.buffer.readline(MAX_REQUEST)
+    signal.alarm(0)
+    try:
+        answer = answer_for(*_decoded(credential))
+    except Failure as failure:
+        answer = {"error": str(failure)}
+    print(json.dumps({"format": 1, "hostname": os.uname().nodename, **answer}))
+    return 0
+
+
+def _decoded(credential: bytes) -> tuple[int, int]:
+    """Who asks, and for which job."""
+    result = programs.attempt("unmunge", "--keys=UID", seconds=REQUEST_SECONDS, stdin=credential)
+    if result.status:
+        raise Failure(f"munge refuses the request: {result.complaint}")
+    if not (request := re.fullmatch(r"UID:[^\n]*\((\d+)\)\n+gpuops job ([0-9]{1,10})", result.output)):
+        raise Failure("that is no request for job records")
+    return int(request[1]), int(request[2])
+
+
+def answer_for(uid: int, job_id: int) -> dict[str, Any]:
+    runs = {path.name: files.load(path) for path in records.directory().glob(f"{job_id}.*.json")}
+    kept = state.load(job_id)
+    if kept:
+        runs[records.path_of(kept["record"]).name] = kept["record"]
+    found = [record for record in runs.values() if record]
+    if uid and any(record["uid"] != uid for record in found) and slurm.hides_jobs():
+        found = [record for record in found if record["uid"] == uid]
+    if kept.get("record") in found and "baseline" in kept:
+        _bring_up_to_date(kept)
+    return {"records": found}
+
+
+def _bring_up_to_date(kept: dict[str, Any]) -> None:
+    from ..health import device, nvml
+
+    record = kept["record"]
+    addresses = [gpu["pci"] for gpu in record["gpus"]]
+    answers = nvml.ask(lambda gpu, _: device.usage(gpu, record["started"]), addresses, NVML_SECONDS)
+    records.add_usage(record, kept["baseline"], answers.values)

@@ -1,0 +1,97 @@
+"""Finds a job in Slurm, on its nodes and in Prometheus. Any of these may be missing."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+from .. import files, paths, programs, slurm
+from ..errors import BadInput, Failure
+from ..text import some
+from . import nodes, queue
+from .prometheus import Prometheus, Series
+
+
+class Sources:
+    def __init__(self, name: str) -> None:
+        if not re.fullmatch(r"[1-9][0-9]{0,9}(_[0-9]{1,10})?", name):
+            raise BadInput(f"{name} is no job id such as 1234 or 1234_5")
+        if not programs.installed("squeue"):
+            raise BadInput("Slurm is not installed here; run gpuops job on a login node")
+        settings = files.load(paths.CONFIGURATION / "reports.json")
+        self.prometheus = Prometheus(settings) if settings.get("prometheus_url") else None
+        self.missing: list[str] = []
+        self.records: list[nodes.Record] = []
+        self.held: list[dict[str, str]] = []  # by Prometheus's word, for nodes that gave no record
+        self.measures: dict[str, Series] = {}
+
+        entry, addresses = None, {}
+        with self._optional("Slurm"):
+            entry, addresses = queue.find(name), queue.addresses()
+        self.entry = entry or self._from_records(name, addresses)
+        self.nodes = queue.expand(self.entry.nodes) if self.entry.nodes else []
+        if self.nodes:
+            self._read_records(addresses)
+            with self._optional("GPU metrics"):
+                self._read_metrics()
+
+    @contextlib.contextmanager
+    def _optional(self, source: str) -> Iterator[None]:
+        try:
+            yield
+        except Failure as failure:
+            self.missing.append(f"{source}: {failure}")
+
+    def _from_records(self, name: str, addresses: dict[str, str]) -> queue.Entry:
+        """Without accounting, Slurm forgets a job five minutes after its end. Nodes check PrivateData themselves."""
+        found = []
+        if name.isdecimal():
+            likely: set[str] = set()
+            with contextlib.suppress(Failure):
+                likely = {gpu["node"] for gpu in self.prometheus.gpus_of(int(name))} if self.prometheus else set()
+            candidates = {node: addresses.get(node, node) for node in likely or addresses}
+            found = nodes.latest_run(nodes.ask(int(name), candidates).records)
+        if not found:
+            if self.missing:
+                raise Failure(f"job {name} cannot be looked up. {self.missing[0]}")
+            hidden = ", or PrivateData hides it from you" if os.geteuid() and slurm.hides_jobs() else ""
+            raise BadInput(f"neither Slurm nor any node knows a job {name}{hidden}")
+        first, ends = found[0], [record["ended"] for record in found if record["ended"]]
+        self.missing += [] if self.missing else ["Slurm: it has forgotten the job, and with it the name and the state"]
+        cpus = sum(int(count) * int(times or 1) for count, times in re.findall(r"(\d+)(?:\(x(\d+)\))?", first["cpus"]))
+        return queue.Entry(
+            int(name),
+            "ENDED" if ends else "UNKNOWN",
+            **{key: first[key] for key in ("uid", "user", "account", "partition", "started")},
+            nodes=first["nodes"] or first["node"],
+            ended=max(ends, default=None),
+            cpus=cpus or None,
+        )
+
+    def _read_records(self, addresses: dict[str, str]) -> None:
+        answers = nodes.ask(self.entry.id, {node: addresses.get(node, node) for node in self.nodes})
+        self.records = nodes.latest_run([record for record in answers.records if record["uid"] == self.entry.uid])
+        without = defaultdict(list)
+        for node in sorted(set(self.nodes) - {record["node"] for record in self.records}):
+            without[answers.silent.get(node, "it has none; the hooks were off, or it was pruned")].append(node)
+        self.missing += [f"The job's record on {some(names)}: {why}" for why, names in without.items()]
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """From the end of the last prolog, and up to now for a running job."""
+        started = max((record["started"] for record in self.records), default=self.entry.started or 0)
+        ended = min((record["ended"] for record in self.records if record["ended"]), default=self.entry.ended)
+        return started, max(ended or time.time(), started)
+
+    def _read_metrics(self) -> None:
+        if not self.prometheus:
+            raise Failure("no Prometheus is set up")
+        if silent := set(self.nodes) - {record["node"] for record in self.records}:
+            self.held = [gpu for gpu in self.prometheus.gpus_of(self.entry.id, *self.span) if gpu["node"] in silent]
+        self.measures = self.prometheus.measures(self.nodes, *self.span)
+        if not any(self.measures.values()):
+            raise Failure("Prometheus has none for the job's time")

@@ -1,0 +1,17 @@
+"""The program that our systemd units start."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+
+SERVICES = {"dcgm-exporter": "monitoring.exporter", "slurm-metrics": "monitoring.scheduler", "records": "jobs.service"}
+
+
+def main() -> int:
+    os.umask(0o022)
+    if len(sys.argv) < 2 or sys.argv[1] not in SERVICES:
+        print(f"usage: service {'|'.join(SERVICES)}", file=sys.stderr)
+        return 2
+    return int(importlib.import_module(f"gpuops.{SERVICES[sys.argv[1]]}").main(sys.argv[2:]))

@@ -1,0 +1,151 @@
+import re
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from dashboards import boards
+from gpuops import slurm
+from gpuops.health import xids
+from gpuops.jobs import compare, nodes, prometheus, report
+from gpuops.monitoring import exporter, scheduler
+from gpuops.monitoring.textfile import Metrics
+
+RULES = Path(__file__).parents[3] / "roles/prometheus/files"
+SAMPLES = Path(__file__).parents[4] / "shared/samples/dcgm-exporter"
+
+
+def rules(name):
+    return [rule for group in yaml.safe_load((RULES / name).read_text())["groups"] for rule in group["rules"]]
+
+
+def test_alerts_dashboards_and_reports_read_only_what_is_recorded():
+    recorded = {rule["record"] for rule in rules("recording.yml")}
+    read = [rule["expr"] for rule in rules("alerts.yml")] + list(boards.render().values())
+    read += [f"gpuops:{series}" for _, series in (*prometheus.OF_GPUS.values(), *prometheus.OF_NODES.values())]
+    assert set(re.findall(r"gpuops:[\w:]+", " ".join(read))) <= recorded
+    assert not re.search(r"DCGM_|gpuops_|(?<!:)\bnode_(?!fail)", " ".join(read))
+
+
+def test_every_alert_says_what_to_do():
+    assert all(len(rule["annotations"]["action"]) > 20 for rule in rules("alerts.yml"))
+
+
+def test_the_rules_class_xids_as_the_hooks_do():
+    expression = next(rule["expr"] for rule in rules("recording.yml") if rule["record"] == "gpuops:gpu_xid:count")
+    classes = re.findall(r'"class", "(\w+)", "xid", "(.*)"', expression)
+    for code in range(200):
+        assert [name for name, pattern in classes if re.fullmatch(pattern, str(code))][-1] == xids.meaning(code)[0]
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.log")), ids=lambda path: path.name)
+def test_only_real_logs_of_profiling_crashes_count_as_such(path):
+    assert any(map(exporter.fatal_reason, path.read_text().splitlines())) == ("profiling" in path.name)
+
+
+@pytest.mark.parametrize(
+    ("log", "starts", "profiling"),
+    [
+        (
+            "err: error watching fields: Host engine is running as non-root",
+            2,
+            'reason="Host engine is running as non-root"} 0',
+        ),
+        ("Error watching fields: Host engine connection invalid/disconnected", 1, 'reason=""} 1'),
+        ("Not collecting DCP metrics: module is not currently loaded", 1, 'reason="module is not currently loaded"} 0'),
+    ],
+)
+def test_the_exporter_is_started_again_only_for_profiling(node_paths, monkeypatch, capsys, log, starts, profiling):
+    monkeypatch.setattr(exporter.signal, "signal", lambda *_: None)
+    node_paths.METRICS.mkdir()
+    assert (
+        exporter.main([sys.executable, "-c", f"import sys; print(sys.argv[1]); sys.exit({log!r})", "/counters.csv"])
+        == 1
+    )
+    assert (
+        re.findall("^/counters.*", capsys.readouterr().out, re.MULTILINE)
+        == [exporter.ALL_COUNTERS, exporter.PLAIN_COUNTERS][:starts]
+    )
+    assert profiling in (node_paths.METRICS / "gpuops-dcgm-exporter.prom").read_text()
+
+
+def test_labels_stay_text_and_no_series_repeats():
+    metrics = Metrics()
+    for _ in range(2):
+        metrics.add("x", 1, user='a"\\\n\udcff')
+    assert str(metrics) == '# TYPE gpuops_x gauge\ngpuops_x{user="a\\"\\\\\\\\n\\\\udcff"} 2\n'
+
+
+@pytest.mark.parametrize(
+    ("flags", "word"),
+    [
+        ("mixed+drain", "draining"),
+        ("down+drain+not_responding", "drained"),
+        ("idle+not_responding", "down"),
+        ("idle+drain+invalid_reg", "down"),
+        ("idle+cloud+powered_down", "off"),
+        ("allocated+completing", "allocated"),
+    ],
+)
+def test_a_nodes_state_in_one_word(flags, word):
+    assert scheduler.summary(flags) == word
+
+
+def test_gpus_in_use_are_counted():
+    assert [slurm.gpus_in(text) for text in ("gpu:h100:3(IDX:0,2-3),mps:0", "gpu:(null):2(IDX:0-1)", "(null)")] == [
+        3,
+        2,
+        0,
+    ]
+
+
+def record(*processes, **more):
+    gpus = [{"index": index, "uuid": f"u{index}", "pci": f"p{index}"} for index in range(2)]
+    used = [{"pid": pid, "gpu": f"u{gpu}", "memory_mb": memory} for pid, gpu, memory in processes]
+    return {"node": "gpu07", "hostname": "ip-7.internal", "gpus": gpus, "processes": used, **more}
+
+
+@pytest.mark.parametrize(
+    ("host", "processes", "gpu"),
+    [
+        ("ip-7", [(5, 0, 600), (5, 1, 60_000), (6, 0, 70_000)], 1),
+        ("ip-8", [(5, 1, 60_000)], None),
+        ("ip-7", [(5, 0, 50_000), (5, 1, 60_000)], None),
+        ("ip-7", [(6, 0, 600)], None),
+    ],
+)
+def test_a_process_is_traced_to_a_gpu_only_where_that_is_clear(host, processes, gpu):
+    assert report.trace({"host": host, "pid": 5}, [record(*processes)])["gpu"] == gpu
+
+
+def test_only_the_latest_run_counts():
+    runs = [
+        record(restart=restart, uid=uid, nodes="gpu07", started=at)
+        for restart, uid, at in ((0, 1, 5), (1, 1, 9), (2, 7, 1))
+    ]
+    assert nodes.latest_run(runs) == [runs[1]]
+
+
+def test_differences_come_largest_first_and_noise_is_none():
+    def job(clock, io_wait, rdma, driver):
+        gpu = {**dict.fromkeys(prometheus.OF_GPUS), "throttled": {}, "model": "H100", "clock_hertz": clock}
+        rates = {"io_wait": io_wait, "rdma_bytes_per_second": rdma, "ethernet_bytes_per_second": rdma / 1e6}
+        return {
+            "job": 1,
+            "seconds": 1,
+            "gpus": [gpu],
+            "cpus": 8,
+            "nodes": ["a"],
+            "kernels": ["6"],
+            "drivers": [driver],
+            **rates,
+        }
+
+    found = compare.compare(job(1.97e9, 0.3, 2e10, "580"), job(1.98e9, 0.001, 4e10, "570"))
+    assert [row["what"] for row in found["differences"]] == ["I/O wait", "RDMA per node", "Driver"]
+    assert "Tensor activity" in found["not_compared"]
+
+
+def test_a_job_id_that_is_none_is_refused(gpuops):
+    assert gpuops("job", "1;ls")[::2] == (2, "gpuops: 1;ls is no job id such as 1234 or 1234_5\n")
