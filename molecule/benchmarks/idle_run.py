@@ -13,7 +13,6 @@ from lab.layout import CHECKOUT
 from .timing import judge, medians, run
 
 PLAY = (str(CHECKOUT / "bin/lab"), "play")
-COPIES = 6
 
 
 def copy_playbook(directory: str, count: int) -> str:
@@ -29,5 +28,10 @@ def main() -> bool:
     if changed != ["0"] * 5:
         sys.exit("this needs a settled head and four nodes; run bin/lab up --nodes 4")
     with tempfile.TemporaryDirectory() as scratch:
-        seconds = medians({"site": site, f"{COPIES} copy tasks": [*PLAY, copy_playbook(scratch, COPIES)]}, rounds=5)
-    return judge(f"site / {COPIES} copy tasks", seconds["site"] / seconds[f"{COPIES} copy tasks"], 1)
+        copies = {f"{count} copy tasks": [*PLAY, copy_playbook(scratch, count)] for count in (6, 12)}
+        seconds = medians({"Slurm alone": [*site, "--tags=common,munge,slurm"], "site": site, **copies}, rounds=5)
+    limits = [
+        judge("Slurm alone / 6 copy tasks", seconds["Slurm alone"] / seconds["6 copy tasks"], 1),
+        judge("site / 12 copy tasks", seconds["site"] / seconds["12 copy tasks"], 1),
+    ]
+    return all(limits)

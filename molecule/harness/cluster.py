@@ -52,9 +52,10 @@ class Machine:
 
     def pids(self):
         """Of every running service that does not come and go with logins."""
-        units = "$(systemctl list-units --type=service --state=running --plain --no-legend | cut -d' ' -f1 | grep -v @)"
+        running = "systemctl list-units --type=service --state=running --plain --no-legend | cut -d' ' -f1"
+        units = f"$({running} | grep -v -e @ -e getty)"
         shown = self.sh(f"systemctl show --property=Id,MainPID {units}")
-        return sorted(sorted(block.split()) for block in shown.split("\n\n"))
+        return {" ".join(sorted(block.split())) for block in shown.split("\n\n")}
 
     def fault(self, kind, gpu=0):
         self.sh(f"/opt/standins/run fault {kind} {gpu}")

@@ -144,7 +144,7 @@ class Host:
                 attempt("systemctl", "daemon-reload")
 
     @contextlib.contextmanager
-    def undone_on_failure(self, *paths: Path, restart: str = "") -> Iterator[None]:
+    def undone_on_failure(self, *paths: Path, restart: str = "", problem: Callable[[], str] = str) -> Iterator[None]:
         """If what follows fails, put these files back, and with them the unit."""
         before = {path: _files.read(path) for path in paths}
         try:
@@ -156,7 +156,10 @@ class Host:
                     self.disable(restart)
                 self.file(path, before[path], save_original=False)
             if restart and changed and all(before.values()):
-                _systemd.restart(restart)
+                try:
+                    _systemd.restart(restart, problem)
+                except Failure as too:
+                    raise Failure(f"{failure}\nThe earlier files are back, but {too}") from failure
                 self.restarted(restart)
                 raise Failure(f"{failure}\nThe earlier {restart} runs again.") from failure
             raise

@@ -83,8 +83,10 @@ def _plain(value: Any, name: str, depth: int = 0) -> Any:
         return {str(key): _plain(item, name, depth + 1) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [_plain(item, name, depth + 1) for item in value]
-    if value is None or isinstance(value, (bool, int, float)):
+    if value is None or isinstance(value, bool):
         return value
+    if isinstance(value, (int, float)):
+        return int(value) if isinstance(value, int) else float(value)
     if len(text := str(value)) > MAX_TEXT:
         raise Failure(f"{name} holds a text of more than {MAX_TEXT} characters")
     return text

@@ -39,7 +39,8 @@ def gpu03(cluster, more_inventory):
     cluster.end_all_jobs()
     machines.remove("gpu03")
     del cluster.inventories[1:]
-    cluster.site("--limit=head", "--tags=common,slurm")
+    cluster.head.sh("rm /var/lib/gpuops/nodes/gpu03.json")
+    cluster.site("--limit=head", "--tags=common,slurm,prometheus")
 
 
 def test_a_node_with_no_driver_gets_to_a_job_and_later_to_another_driver(cluster, head, gpu03):
@@ -62,6 +63,7 @@ def test_a_node_with_no_driver_gets_to_a_job_and_later_to_another_driver(cluster
     assert job.output.count("GPU-") == 8
     assert loaded(gpu03) == "590.48.01"
     assert gpu03.infra.service("nvidia-fabricmanager").is_running
+    assert cluster.site(*DRIVER).changes == {}
 
     assert "999.1.01" in cluster.refused(*DRIVER, driver_version="999.1.01").said
     assert not cluster.node("gpu03").startswith("drain")

@@ -43,7 +43,7 @@ def test_the_exporter_comes_back_without_the_profiling_counters(gpu01, prometheu
     [off] = prometheus.shows("gpuops:exporter_profiling:bool == 0")
     assert (off["node"], "unrecoverable error" in off["reason"]) == ("gpu01", True)
     prometheus.shows(
-        'count(gpuops:gpu:info{node="gpu01"}) == 8 and absent(gpuops:gpu_tensor_active:ratio{node="gpu01"})'
+        'count(gpuops:gpu:info{node="gpu01"}) == 8 and on () absent(gpuops:gpu_tensor_active:ratio{node="gpu01"})'
     )
     gpu01.fault("clear")
     gpu01.sh("systemctl restart dcgm-exporter")

@@ -11,7 +11,7 @@ from lab import machines
 NEW_NODE = "[slurm_compute]\ngpu03 ansible_host=10.77.0.103\n"
 
 
-def test_a_new_node_joins_by_one_line_although_its_first_run_is_killed(cluster, head, more_inventory):
+def test_a_new_node_joins_by_one_line_although_its_first_run_is_killed(cluster, head, more_inventory, prometheus):
     job = cluster.hold("-N2 --gres=gpu:1")
     gpu03 = cluster.start_machine("gpu03", "10.77.0.103", lab_gpus=2, lab_gpu_model="NVIDIA A100-SXM4-80GB")
     try:
@@ -28,6 +28,7 @@ def test_a_new_node_joins_by_one_line_although_its_first_run_is_killed(cluster, 
 
         assert cluster.srun("--gres=gpu:a100:2 hostname") == "gpu03"
         assert sorted(cluster.srun("-N3 --gres=gpu:1 hostname").split()) == ["gpu01", "gpu02", "gpu03"]
+        prometheus.shows('count(gpuops:gpu:info{node="gpu03"}) == 2')
         assert job.release() == "COMPLETED"
     finally:
         cluster.end_all_jobs()
@@ -54,7 +55,7 @@ def test_a_lost_gpu_is_reported_and_an_unreachable_node_is_kept(cluster, gpu01, 
     assert "GPU 3 (0000:9b:00.0) fell off the bus" in verified.said
 
 
-def test_jobs_run_again_after_every_machine_restarts(cluster, head):
+def test_jobs_run_again_after_every_machine_restarts(cluster, head, prometheus):
     queued = cluster.sbatch("--hold -N2 --gres=gpu:8", "srun hostname")
     with ThreadPoolExecutor() as pool:
         list(pool.map(machines.power_off, machines.hosts()))
@@ -64,6 +65,7 @@ def test_jobs_run_again_after_every_machine_restarts(cluster, head):
     assert queued.wait() == "COMPLETED"
     assert sorted(queued.output.split()) == ["gpu01", "gpu02"]
     cluster.play("verify")
+    prometheus.shows("count(gpuops:gpu:info) == 16 and on () gpuops:slurm:up == 1")
 
 
 def test_two_machines_with_one_host_name_are_refused_before_any_change(cluster, more_inventory):

@@ -128,11 +128,19 @@ def test_each_alert_fires_in_one_case_and_not_in_another(head):
     assert {f"{rule['alert']} {rule['labels']['severity']}" for group in groups for rule in group["rules"]} == set(
         CASES
     )
-    tests = []
-    for name, series, fires in [*((n, s, f) for n, pair in CASES.items() for s, f in zip(pair, (True, False))), *MORE]:
-        query = 'count(ALERTS{{alertname="{}",severity="{}",alertstate="firing"}})'.format(*name.split())
-        tests.append(case(f"{name} {fires}", series, {query: 1 if fires else None}, MINUTES))
-    promtool(head, tests)
+    inputs, checks = [], {}
+    cases = [*((n, s, f) for n, pair in CASES.items() for s, f in zip(pair, (True, False))), *MORE]
+    # Each case is a cluster of its own, since promtool takes long to start a test.
+    for number, (name, series, fires) in enumerate(cases):
+        own = f'cluster="{number}"'
+        inputs += [
+            (one.replace('cluster="c"', own).replace("GPU-0", f"GPU-{number}"), values) for one, values in series
+        ]
+        alert, severity = name.split()
+        checks[f'count(ALERTS{{{own},alertname="{alert}",severity="{severity}",alertstate="firing"}})'] = (
+            int(fires) or None
+        )
+    promtool(head, [case("alerts", inputs, checks, MINUTES)])
 
 
 def recorded(head, series, values):

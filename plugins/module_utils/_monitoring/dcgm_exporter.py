@@ -36,13 +36,11 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
     host.disable(VENDORS_UNIT)
     files = {DIRECTORY / name: text for name, text in parameters["counters"].items()}
     files[UNIT_FILE] = parameters["units"][_containers.engine() if parameters["image"] else "package"]
+    problem = daemon.page_problem(parameters["address"], "/metrics", lambda text: flaw(text, parameters["gpus"]))
     try:
-        with host.undone_on_failure(*files, restart=UNIT):
+        with host.undone_on_failure(*files, restart=UNIT, problem=problem):
             for path, text in files.items():
                 host.file(path, text, restarts=UNIT)
-            problem = daemon.page_problem(
-                parameters["address"], "/metrics", lambda text: flaw(text, parameters["gpus"])
-            )
             host.service(UNIT, problem)
     except Failure as failure:
         unknown = re.search(r"could not find DCGM field.*?(DCGM_(?:FI|EXP)_\w+)", str(failure), re.IGNORECASE)

@@ -21,11 +21,14 @@ KERNEL_PACKAGES = re.compile(r"linux-(?:(?:image|headers)-[a-z][\w-]*|(?:generic
 
 
 def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
-    host.files(parameters["files"], present=parameters["state"] == "present" and bool(parameters["version"]))
     if parameters["state"] == "absent":
+        host.files(parameters["files"], present=False)
         host.release_packages(filter(_is_held_by_us, _apt.held()))
         return {}
     node, version = parameters["node_name"], parameters["version"]
+    # The pin stays when no version is asked for any more, and so tells our driver from a provider's.
+    host.files(parameters["files"] if version else [])
+    ours = bool(version) or any(os.path.exists(entry["path"]) for entry in parameters["files"])
     if version and (facts.library_version() != version or _missing(parameters)):
         _install(host, parameters)
         if host.check_mode:
@@ -37,7 +40,7 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
     if (loaded := facts.loaded_version()) != library and not (host.check_mode and not loaded):
         return _reboot_due(host, node, loaded, library)
     for unit in parameters["services"]:
-        if version or _systemd.state(unit).enabled:
+        if ours or _systemd.state(unit).enabled:
             host.service(unit)
     maintenance.resume(host, node, PURPOSE)
     return {}
