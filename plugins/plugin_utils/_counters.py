@@ -76,7 +76,7 @@ def _decoded(data: bytes) -> str:
 
 def _row(line: str, place: str) -> Row:
     field, kind, text, *_ = (
-        *(cell.strip() for cell in re.split(r"[,;]|(?<=\w)\t+(?=[\w\"])", line, maxsplit=2)),
+        *(cell.strip() for cell in re.split(r"[,;]|(?<=[\w\"])[ \t]*\t[ \t]*(?=[\w\"])", line, maxsplit=2)),
         "",
         "",
     )

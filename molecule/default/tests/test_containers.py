@@ -69,4 +69,4 @@ def test_a_service_runs_as_a_unit_and_a_broken_change_is_taken_back(cluster, gpu
     assert "The earlier example.service runs again" in converge("/absent").said
     until(lambda: "example" in gpu01.sh("podman ps"))
     converge(state="absent")
-    assert gpu01.sh("podman ps --all --quiet") == ""
+    assert gpu01.sh("podman ps --all --format={{.Names}}") == "dcgm-exporter"

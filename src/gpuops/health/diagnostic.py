@@ -49,7 +49,8 @@ def _json_results(test: Mapping[str, Any]) -> list[Result]:
         ids = next((entry[key] for key in ("entity_id", "gpu_id", "gpu_ids") if key in entry and on_gpu), "")
         warnings = entry.get("warnings")
         errors = [{"warning": warnings}] if isinstance(warnings, str) else _objects(warnings)
-        return Result(str(test.get("name")), str(entry.get("status")).lower(), _numbers(str(ids)), [*errors])
+        name = str(test.get("name") or "unnamed")
+        return Result(name, str(entry.get("status")).lower(), _numbers(str(ids)), [*errors])
 
     results = [result(entry) for entry in _objects(test.get("results"))]
     # The summary repeats the GPUs' errors, and may add some that belong to none.

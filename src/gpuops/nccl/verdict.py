@@ -63,8 +63,15 @@ def victims(report: Mapping[str, Any]) -> list[str]:
     alike = defaultdict(list)
     for victim in report["victims"]:
         chain = ", which waited for ".join(map(who, victim["chain"]))
-        alike[f"{victim['waited']}{f' for {chain}' if chain else ''}"].append(who(victim))
-    return [f"{some(names)} waited {why}." for why, names in alike.items()]
+        alike[f"{victim['waited']}{f' for {chain}' if chain else ''}"].append(victim)
+    return [f"{_by_host(entries)} waited {why}." for why, entries in alike.items()]
+
+
+def _by_host(entries: list[Mapping[str, Any]]) -> str:
+    pids = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: (entry["host"], entry["pid"])):
+        pids[entry["host"]].append(str(entry["pid"]))
+    return some(f"{'pids' if len(own) > 1 else 'pid'} {some(own)} on {host}" for host, own in pids.items())
 
 
 def completeness(report: Mapping[str, Any]) -> list[str]:

@@ -32,6 +32,7 @@ def saved(tmp_path, content, name="site.csv"):
         "  " + CLEAN.strip() + "\n,,\n",
         CLEAN.replace(",", ";"),
         CLEAN.replace(", ", "\t").replace(",", "\t"),
+        CLEAN.replace(",", "\t"),
         CLEAN.replace("Fan (é)", '"Fan (é)"').replace("gauge", '"Gauge"'),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
