@@ -16,5 +16,6 @@
   gather_facts: false
   become: true
   tags: always
-  roles:
-    - gpuops.slurm.preflight
+  tasks:
+    - name: Survey and plan
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, rolespec_validate: false }

@@ -1,4 +1,5 @@
 ---
+# Preflight checks every variable against the roles' argument specs, so the roles need not each do it again.
 - name: Refuse what cannot work, and plan the cluster
   ansible.builtin.import_playbook: preflight.yml
 
@@ -6,10 +7,14 @@
   hosts: ~^(slurm_(head|compute|login)|monitoring)$
   gather_facts: false
   become: true
-  roles:
-    - { role: gpuops.slurm.nvidia_repository, tags: [nvidia_repository, gpu_stack] }
-    - { role: gpuops.slurm.nvidia_driver, tags: [nvidia_driver, gpu_stack] }
   tasks:
+    - name: NVIDIA's repository
+      ansible.builtin.import_role: { name: gpuops.slurm.nvidia_repository, rolespec_validate: false }
+      tags: [nvidia_repository, gpu_stack]
+    - name: The driver
+      ansible.builtin.import_role: { name: gpuops.slurm.nvidia_driver, rolespec_validate: false }
+      tags: [nvidia_driver, gpu_stack]
+
     - name: Look at the hosts again, and plan anew
       ansible.builtin.include_role:
         name: gpuops.slurm.preflight
@@ -21,32 +26,55 @@
   hosts: ~^slurm_(head|compute|login)$
   gather_facts: false
   become: true
-  roles:
-    - { role: gpuops.slurm.common, tags: common }
-    - { role: gpuops.slurm.munge, tags: munge }
-    - { role: gpuops.slurm.rdma, tags: [rdma, gpu_stack] }
-    - { role: gpuops.slurm.dcgm, tags: [dcgm, gpu_stack] }
-    - { role: gpuops.slurm.container_engine, tags: [container_engine, gpu_stack] }
+  tasks:
+    - name: Host defaults
+      ansible.builtin.import_role: { name: gpuops.slurm.common, rolespec_validate: false }
+      tags: common
+    - name: Munge
+      ansible.builtin.import_role: { name: gpuops.slurm.munge, rolespec_validate: false }
+      tags: munge
+    - name: RDMA
+      ansible.builtin.import_role: { name: gpuops.slurm.rdma, rolespec_validate: false }
+      tags: [rdma, gpu_stack]
+    - name: DCGM
+      ansible.builtin.import_role: { name: gpuops.slurm.dcgm, rolespec_validate: false }
+      tags: [dcgm, gpu_stack]
+    - name: The container engine
+      ansible.builtin.import_role: { name: gpuops.slurm.container_engine, rolespec_validate: false }
+      tags: [container_engine, gpu_stack]
     # What Slurm's files name goes in before they do, and comes out after.
-    - role: gpuops.slurm.runtime
+    - name: The gpuops command
+      ansible.builtin.import_role: { name: gpuops.slurm.runtime, rolespec_validate: false }
       when: gpuops.wanted.runtime
       tags: [runtime, job_hooks, nccl_inspector]
-    - role: gpuops.slurm.spank_plugin
+    - name: The SPANK plugin
+      ansible.builtin.import_role: { name: gpuops.slurm.spank_plugin, rolespec_validate: false }
       when: gpuops.wanted.spank_plugin
       tags: [spank_plugin, job_hooks, nccl_inspector]
-    - role: gpuops.slurm.job_hooks
+    - name: Job hooks
+      ansible.builtin.import_role: { name: gpuops.slurm.job_hooks, rolespec_validate: false }
       when: gpuops.wanted.job_hooks
       tags: job_hooks
-    - role: gpuops.slurm.nccl_inspector
+    - name: NCCL Inspector
+      ansible.builtin.import_role: { name: gpuops.slurm.nccl_inspector, rolespec_validate: false }
       when: gpuops.wanted.nccl_inspector
       tags: nccl_inspector
-    - role: gpuops.slurm.nccl_inspector_preconf
+    - name: PreConf
+      ansible.builtin.import_role: { name: gpuops.slurm.nccl_inspector_preconf, rolespec_validate: false }
       when: gpuops.wanted.nccl_inspector_preconf
       tags: nccl_inspector
-    - { role: gpuops.slurm.enroot, when: gpuops.wanted.enroot, tags: [enroot, gpu_stack] }
-    - { role: gpuops.slurm.pyxis, when: gpuops.wanted.pyxis, tags: [pyxis, gpu_stack] }
-    - { role: gpuops.slurm.slurm_controller, tags: [slurm, job_hooks, nccl_inspector, enroot, pyxis, gpu_stack] }
-  tasks:
+    - name: Enroot
+      ansible.builtin.import_role: { name: gpuops.slurm.enroot, rolespec_validate: false }
+      when: gpuops.wanted.enroot
+      tags: [enroot, gpu_stack]
+    - name: Pyxis
+      ansible.builtin.import_role: { name: gpuops.slurm.pyxis, rolespec_validate: false }
+      when: gpuops.wanted.pyxis
+      tags: [pyxis, gpu_stack]
+    - name: The controller
+      ansible.builtin.import_role: { name: gpuops.slurm.slurm_controller, rolespec_validate: false }
+      tags: [slurm, job_hooks, nccl_inspector, enroot, pyxis, gpu_stack]
+
     - name: Say where NCCL Inspector can be had
       ansible.builtin.debug:
         msg: >-
@@ -69,27 +97,47 @@
   hosts: slurm_compute
   gather_facts: false
   become: true
-  roles:
-    - { role: gpuops.slurm.slurm_compute, tags: slurm }
+  tasks:
+    - name: Slurm on compute nodes
+      ansible.builtin.import_role: { name: gpuops.slurm.slurm_compute, rolespec_validate: false }
+      tags: slurm
 
 - name: Set up login nodes
   hosts: ~^slurm_(head|login)$,!slurm_head,!slurm_compute
   gather_facts: false
   become: true
-  roles:
-    - { role: gpuops.slurm.slurm_login, tags: slurm }
+  tasks:
+    - name: Slurm on login nodes
+      ansible.builtin.import_role: { name: gpuops.slurm.slurm_login, rolespec_validate: false }
+      tags: slurm
 
 - name: Set up monitoring
   hosts: ~^(slurm_(head|compute|login)|monitoring)$
   gather_facts: false
   become: true
   tags: monitoring
-  roles:
-    - { role: gpuops.slurm.firewall, tags: firewall }
-    - { role: gpuops.slurm.node_exporter, tags: node_exporter }
-    - { role: gpuops.slurm.slurm_metrics, tags: slurm_metrics }
-    - { role: gpuops.slurm.job_reports, tags: job_reports }
-    - { role: gpuops.slurm.prometheus, tags: prometheus }
-    - { role: gpuops.slurm.alertmanager, tags: alertmanager }
-    - { role: gpuops.slurm.dcgm_exporter, tags: dcgm_exporter }
-    - { role: gpuops.slurm.grafana, tags: grafana }
+  tasks:
+    - name: The firewall
+      ansible.builtin.import_role: { name: gpuops.slurm.firewall, rolespec_validate: false }
+      tags: firewall
+    - name: The node exporter
+      ansible.builtin.import_role: { name: gpuops.slurm.node_exporter, rolespec_validate: false }
+      tags: node_exporter
+    - name: Slurm's metrics
+      ansible.builtin.import_role: { name: gpuops.slurm.slurm_metrics, rolespec_validate: false }
+      tags: slurm_metrics
+    - name: Job reports
+      ansible.builtin.import_role: { name: gpuops.slurm.job_reports, rolespec_validate: false }
+      tags: job_reports
+    - name: Prometheus
+      ansible.builtin.import_role: { name: gpuops.slurm.prometheus, rolespec_validate: false }
+      tags: prometheus
+    - name: Alertmanager
+      ansible.builtin.import_role: { name: gpuops.slurm.alertmanager, rolespec_validate: false }
+      tags: alertmanager
+    - name: The GPU exporter
+      ansible.builtin.import_role: { name: gpuops.slurm.dcgm_exporter, rolespec_validate: false }
+      tags: dcgm_exporter
+    - name: Grafana
+      ansible.builtin.import_role: { name: gpuops.slurm.grafana, rolespec_validate: false }
+      tags: grafana

@@ -9,7 +9,8 @@ from . import machines
 from .layout import CHECKOUT, INSTALLED_IMAGE, INVENTORY, NAME, SUBNET, bare_image
 from .podman import checked, exists, podman
 
-BARE_PACKAGES = "systemd,systemd-sysv,dbus,libpam-systemd,python3,openssh-server,sudo,procps,iproute2"
+# runc, because in a container podman cannot use the runtime that Debian gives it.
+BARE_PACKAGES = "systemd,systemd-sysv,dbus,libpam-systemd,python3,openssh-server,sudo,procps,iproute2,runc"
 # "admin" is who Ansible logs in as. /home is shared and starts empty, so its own home is elsewhere.
 BARE_SETUP = (
     "useradd --uid 1000 --create-home --home-dir /var/lib/admin --shell /bin/bash admin",
@@ -52,8 +53,6 @@ def build_installed() -> bool:
     machines.start(builder)
     try:
         run_image_playbook(builder)
-        # In a container, podman cannot use the runtime that Debian gives it.
-        podman("exec", builder.container, "apt-get", "install", "-qq", "--no-install-recommends", "runc")
         podman("exec", builder.container, "sh", "-ec", f"apt-get clean; rm -rf /var/log/journal/*; {FORGET_IDENTITY}")
         podman("commit", "--quiet", builder.container, INSTALLED_IMAGE)
     finally:

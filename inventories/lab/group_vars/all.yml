@@ -6,6 +6,7 @@ gpuops_slurm_conf:
   SlurmdParameters: config_overrides
   # These and the next four only make the lab react in seconds instead of minutes.
   SchedulerParameters: [sched_interval=1, batch_sched_delay=0]
+  KillWait: 10
 gpuops_hooks_requeue_delay: 10
 gpuops_hooks_interval: 15
 gpuops_hooks_deadline_seconds: 10
