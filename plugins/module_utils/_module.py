@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -65,15 +66,24 @@ def converge(module: AnsibleModule, logic: Callable[[Host, Parameters], Mapping[
         }
 
     try:
-        if not module.check_mode:
-            # A module goes on when ansible-playbook is killed; the next run waits here for it.
-            fcntl.flock(os.open(LOCK, os.O_RDWR | os.O_CREAT, 0o600), fcntl.LOCK_EX)
-        result = logic(host, module.params) or {}
+        with contextlib.nullcontext() if module.check_mode else _alone():
+            result = logic(host, module.params) or {}
     except NotSent:
         result = {"needs_files": True}
     except (Failure, OSError) as failure:
         module.fail_json(msg=str(failure), **report())
     module.exit_json(**report(), **result)
+
+
+@contextlib.contextmanager
+def _alone() -> Iterator[None]:
+    """A module goes on when ansible-playbook is killed; the next run waits here for it."""
+    descriptor = os.open(LOCK, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)  # under Mitogen, the process outlives the module
 
 
 def inspect(module: AnsibleModule, logic: Callable[[Parameters], Mapping[str, Any]]) -> None:

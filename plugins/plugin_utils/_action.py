@@ -6,14 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ansible.plugins.action import ActionBase
-
 from ..module_utils._errors import Failure
 from ..module_utils._files import sha256
+from ._module_cache import UsesCache
 from ._survey import require
 
 
-class Action(ActionBase):
+class Action(UsesCache):
     """Turns a Failure into a failed task. Check mode is left to the modules that an action runs."""
 
     _supports_check_mode = True

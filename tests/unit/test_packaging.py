@@ -2,6 +2,8 @@ import subprocess
 import tarfile
 from pathlib import Path
 
+import yaml
+
 from dashboards import boards
 from support import variables_page
 
@@ -28,3 +30,9 @@ def test_the_page_of_variables_is_current():
 
 def test_the_dashboards_are_current():
     assert {path: path.read_text() for path in boards.DIRECTORY.iterdir()} == boards.render(), "run bin/docs"
+
+
+def test_every_module_runs_from_the_hosts_cache():
+    modules, actions = ({path.stem for path in CHECKOUT.glob(f"plugins/{kind}/*.py")} for kind in ("modules", "action"))
+    routed = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["plugin_routing"]["modules"]
+    assert set(routed) == modules - actions

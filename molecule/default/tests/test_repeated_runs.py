@@ -33,3 +33,15 @@ def test_an_edited_file_a_stopped_service_a_removed_package_and_a_wrong_key_are_
 def test_the_image_playbook_refuses_a_live_node(cluster, gpu01):
     assert "may be part of a cluster" in cluster.refused("--limit=gpu01", playbook="image").said
     assert gpu01.exists("/etc/munge/munge.key")
+
+
+def test_modules_also_run_without_the_cache_and_where_it_cannot_be_kept(cluster, gpu01):
+    common = ("--tags=common", "--limit=gpu01")
+    gpu01.sh("rm -r /run/gpuops-modules /etc/apt/apt.conf.d/90gpuops")
+    assert cluster.site(*common, module_cache=False).changes == {"gpu01": ["write /etc/apt/apt.conf.d/90gpuops"]}
+    assert not gpu01.exists("/run/gpuops-modules")
+    gpu01.sh("touch /run/gpuops-modules")
+    try:
+        assert cluster.site(*common).changes == {}
+    finally:
+        gpu01.sh("rm /run/gpuops-modules")

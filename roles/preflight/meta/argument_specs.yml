@@ -59,3 +59,7 @@ argument_specs:
             type: str
             required: true
             description: ["The text of its public key, ASCII-armoured."]
+      gpuops_module_cache:
+        description: Keep the modules' code in C(/run/gpuops-modules) on each host, which makes a run twice as quick.
+        type: bool
+        default: true
