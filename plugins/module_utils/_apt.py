@@ -44,6 +44,12 @@ def _candidate(name: str, *options: str) -> str | None:
     return match[1] if match else None
 
 
+def offered(names: Iterable[str], start: str) -> list[str]:
+    """Those that a repository has at a version that starts so."""
+    rows = (line.split("|") for line in attempt("apt-cache", "madison", *names).stdout.splitlines())
+    return sorted({row[0].strip() for row in rows if len(row) > 1 and row[1].strip().startswith(start)})
+
+
 def pinned(versions: Mapping[str, str]) -> list[str]:
     """Each at a version that starts so."""
     return [f"{name}={start}*" for name, start in versions.items()]

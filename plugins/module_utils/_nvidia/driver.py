@@ -58,6 +58,8 @@ def _install(host: Host, parameters: Mapping[str, Any]) -> None:
     old = _driver_packages(facts.library_version())
     if not host.check_mode:
         _apt.fetch([headers, *_apt.pinned(wanted)])  # so that a missing version or mirror drains nothing
+    # On a downgrade, the newer libraries would satisfy the metapackage, and stay.
+    wanted.update(dict.fromkeys(_apt.offered(old, parameters["version"]), parameters["version"]))
     # A job's next process would find new libraries on the old driver.
     if facts.loaded_version() not in (None, parameters["version"]):
         maintenance.drain(host, parameters["node_name"], PURPOSE)
@@ -66,6 +68,11 @@ def _install(host: Host, parameters: Mapping[str, Any]) -> None:
     host.packages([headers])
     host.release_packages(old)
     host.pinned_packages(wanted, replace=True)
+    if not host.check_mode and (found := facts.library_version()) != parameters["version"]:
+        raise Failure(
+            f"the packages of driver {parameters['version']} are installed, but libnvidia-ml is {found or 'missing'}. "
+            "Remove the other driver, with its own uninstaller if it came from a .run file, and run site again."
+        )
 
 
 def _driver_packages(version: str | None) -> list[str]:
