@@ -51,9 +51,9 @@ class Machine:
         return self.infra.file(path).exists
 
     def pids(self):
-        """Of every running service that does not come and go with logins."""
+        """Of every running service that does not come and go by itself."""
         running = "systemctl list-units --type=service --state=running --plain --no-legend | cut -d' ' -f1"
-        units = f"$({running} | grep -v -e @ -e getty)"
+        units = f"$({running} | grep -v -e @ -e getty -e netavark)"
         shown = self.sh(f"systemctl show --property=Id,MainPID {units}")
         return {" ".join(sorted(block.split())) for block in shown.split("\n\n")}
 

@@ -59,16 +59,18 @@ def test_a_hardware_xid_pages_and_an_applications_does_not(cluster, head, gpu01,
     )
     assert "amtool refuses" in refused.said
     receivers = [{"name": "pager", "webhook_configs": [{"url": "http://127.0.0.1:9099/hunter2"}]}]
-    run = cluster.site("--tags=alertmanager", "--limit=head", "--diff", "-vvv", alertmanager_receivers=receivers)
+    # Alertmanager would hold back an alert whose like it has just sent for another test.
+    at_once = {"route": dict.fromkeys(("group_wait", "group_interval", "repeat_interval"), "1s")}
+    settings = {"alertmanager_receivers": receivers, "alertmanager_config": at_once}
+    run = cluster.site("--tags=alertmanager", "--limit=head", "--diff", "-vvv", **settings)
     assert "hunter2" not in run.said
     assert head.pids() == pids
 
     gpu02.fault("xid13", 1)
     prometheus.shows('ALERTS{alertname="GpuApplicationXid",node="gpu02",alertstate="firing"}')
     gpu01.fault("xid79", 3)
-    until(lambda: "GpuHardwareXid" in head.sh("cat /run/paged"))
+    until(lambda: "gpu01 GPU 3 has the hardware fault Xid 79." in head.sh("cat /run/paged"))
     alerts = [alert for line in head.sh("cat /run/paged").splitlines() for alert in json.loads(line)["alerts"]]
-    assert "gpu01 GPU 3 has the hardware fault Xid 79." in [alert["annotations"]["summary"] for alert in alerts]
     assert not [alert for alert in alerts if alert["labels"].get("xid") == "13"]
     head.sh("systemctl stop webhook")
     cluster.site("--tags=alertmanager", "--limit=head")

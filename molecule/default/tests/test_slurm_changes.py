@@ -24,11 +24,11 @@ gpuops_slurm_features={"nvme": ["fast"]}
 gpuops_cgroup_conf={"AllowedRAMSpace": 110}
 """
     )
-    run = cluster.site("--tags=slurm", slurm_conf={**SLURM_CONF, "killwait": 45})
+    run = cluster.site("--tags=slurm", slurm_conf={**SLURM_CONF, "unkillablesteptimeout": 450})
 
     assert list(run.changes) == ["head"]
     assert "reconfigure slurmctld.service" in run.changes["head"]
-    assert cluster.setting("KillWait") == "45 sec"
+    assert cluster.setting("UnkillableStepTimeout") == "450 sec"
     assert cluster.srun("-p quick hostname") == cluster.srun("-C nvme hostname") == "gpu02"
     assert head.sh("sinfo -h -p quick -o %l") == "30:00"
     del cluster.inventories[1:]
