@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import resource
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from .timing import judge, medians, run
@@ -25,24 +25,22 @@ print(duckdb.sql(f'''SELECT header.id, header.rank, count(*), sum(coll_perf.coll
 def main() -> bool:
     job = Training(replicas=8, shards=8, layers=8, steps=1421, faults={(3, 0, 5): Fault(0.1)})
     with tempfile.TemporaryDirectory() as scratch:
-        directory = job.write(Path(scratch))
-        report = [sys.executable, "-m", "gpuops", "nccl", "report", scratch]
-        print(run(report).splitlines()[0])
-        print(f"{sum(path.stat().st_size for path in directory.iterdir()) >> 20} MB")
-        seconds = medians({"report": report, "bare scan": [sys.executable, "-c", SCAN, scratch]}, rounds=5)
-        for path in directory.iterdir():  # the same job, ten times as long
+        one, ten = job.write(Path(scratch, "one")), Path(scratch, "ten")
+        ten.mkdir()
+        for path in one.iterdir():  # the same job, ten times as long
             text = path.read_text()
-            with path.open("a") as file:
-                for turn in range(1, 10):
-                    file.write(_later(text, turn, job))
-        start = time.perf_counter()
-        print(run(report).splitlines()[0])
-        tenfold = time.perf_counter() - start
+            (ten / path.name).write_text("".join(_later(text, turn, job) for turn in range(10)))
+        os.sync()
+        report = [sys.executable, "-m", "gpuops", "nccl", "report"]
+        print(
+            f"{sum(path.stat().st_size for path in one.iterdir()) >> 20} MB:", run([*report, str(one)]).split("\n")[0]
+        )
+        commands = {"report": [*report, str(one)], "bare scan": [sys.executable, "-c", SCAN, str(one)]}
+        seconds = medians({**commands, "ten million": [*report, str(ten)]}, rounds=5)
     gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
-    print(f"ten million records: {tenfold:.1f} s")
     limits = [
         judge("report / bare scan", seconds["report"] / seconds["bare scan"], 4),
-        judge("ten million / one million", tenfold / seconds["report"], 12),
+        judge("ten million / one million", seconds["ten million"] / seconds["report"], 12),
         judge("peak memory, GB", gigabytes, 2),
     ]
     return all(limits)

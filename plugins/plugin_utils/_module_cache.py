@@ -6,7 +6,7 @@ import base64
 import hashlib
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +49,8 @@ DIGEST = hashlib.sha256(repr(CODE).encode()).hexdigest()[:16]
 
 class UsesCache(ActionBase):
     def _execute_module(self, **call: Any) -> dict[str, Any]:  # type: ignore[override]
-        usual = super()._execute_module
-        name = call.get("module_name") or self._task.resolved_action
+        usual: Callable[..., dict[str, Any]] = super()._execute_module
+        name = str(call.get("module_name") or self._task.resolved_action)
         wanted = self._templar.template(call["task_vars"].get("gpuops_module_cache", True))
         if not boolean(wanted, strict=False) or call.get("wrap_async"):
             return usual(**call)
