@@ -48,7 +48,8 @@ cache:
 import sys
 
 # Read from a pipe, Python would import from the working directory first.
-sys.path = [entry for entry in sys.path if entry]
+if "" in sys.path:
+    sys.path.remove("")
 
 import io
 import json
@@ -97,6 +98,7 @@ def main() -> None:
         print(json.dumps({"cache": why}))
         return
     from_ansible = {name: value for name, value in given.items() if name.startswith("_ansible_")}
+    from_ansible["_ansible_module_name"] = f"gpuops.slurm.{given['module']}"
     # As Ansible's guide runs a module by hand: no options, and the arguments on standard input.
     arguments = json.dumps({"ANSIBLE_MODULE_ARGS": {**given["arguments"], **from_ansible}})
     sys.argv, sys.stdin = [given["module"]], io.TextIOWrapper(io.BytesIO(arguments.encode()))

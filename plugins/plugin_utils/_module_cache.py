@@ -16,7 +16,6 @@ from ansible.plugins.action import ActionBase
 
 from ._paths import COLLECTION
 
-PREFIX = "gpuops.slurm."
 # Without these, an Ansible that is installed on the host would win over the cache.
 PACKAGES = ("ansible", "ansible_collections")
 
@@ -50,13 +49,13 @@ DIGEST = hashlib.sha256(repr(CODE).encode()).hexdigest()[:16]
 class UsesCache(ActionBase):
     def _execute_module(self, **call: Any) -> dict[str, Any]:  # type: ignore[override]
         usual: Callable[..., dict[str, Any]] = super()._execute_module
-        name = str(call.get("module_name") or self._task.resolved_action)
+        name = str(call.get("module_name") or self._task.action).rpartition(".")[2]
         wanted = self._templar.template(call["task_vars"].get("gpuops_module_cache", True))
         if not boolean(wanted, strict=False) or call.get("wrap_async"):
             return usual(**call)
         arguments = call.get("module_args", self._task.args)
-        request = {"module": name.removeprefix(PREFIX), "arguments": arguments, "digest": DIGEST}
-        cached = {**call, "module_name": f"{PREFIX}run_cached"}
+        request = {"module": name, "arguments": arguments, "digest": DIGEST}
+        cached = {**call, "module_name": "gpuops.slurm.run_cached"}
         result = usual(**{**cached, "module_args": request})
         if result.get("cache") == "empty":
             result = usual(**{**cached, "module_args": {**request, "archive": _archive(CODE)}})
