@@ -64,9 +64,13 @@ def table(*command: str, fields: Sequence[str]) -> list[list[str]]:
     return [[row[0].rpartition("\n")[2], *row[1:]] for row in rows]
 
 
+def setting(key: str) -> str:
+    found = re.search(rf"^{key} *= *(.*)", programs.run("scontrol", "show", "config", seconds=SECONDS), re.MULTILINE)
+    return found[1] if found else ""
+
+
 def hides_jobs() -> bool:
-    shown = programs.run("scontrol", "show", "config", seconds=SECONDS)
-    return bool(re.search(r"^PrivateData *=.*\bjobs\b", shown, re.MULTILINE))
+    return "jobs" in setting("PrivateData").split(",")
 
 
 def update_node(name: str, *settings: str) -> None:

@@ -59,7 +59,9 @@ def test_mps_and_inspector_reach_a_job_from_the_login_node(door):
 
 def test_a_sick_gpu_stops_a_job_and_the_node_comes_back(cluster, a100, door):
     a100.fault("xid79", 1)
-    assert door.run("srun --immediate=5 --gres=gpu:1 true", "user1").rc != 0
+    job = cluster.sbatch("-N2 --no-requeue", "touch started")
+    assert (job.wait(), door.exists("/home/user1/started")) == ("CANCELLED", False)
+    assert "Could not launch job" not in a100.sh("cat /var/log/slurm/slurmd.log")
     assert "gpuops: GPU 1 (0000:2a:00.0) Xid 79" in cluster.node("a100")
     cluster.end_all_jobs()
     a100.fault("clear")

@@ -31,6 +31,32 @@ def test_a_job_starts_on_none_of_its_nodes(cluster, head, gpu02):
     cluster.await_idle("gpu01")
 
 
+def test_it_does_not_either_when_the_failing_prolog_is_the_last_to_end(cluster, head, gpu02):
+    array = cluster.sbatch("-N2 --hold --array=1-2 --output=/dev/null", "touch started-$SLURM_ARRAY_TASK_ID; sleep 99")
+    head.sh(f"rm -f ~user1/started*; scontrol release {array.id}_1")
+    until(lambda: head.exists("/home/user1/started-1"))
+    gpu02.write("/etc/gpuops/prolog.d/slow", "#!/bin/sh\nsleep 0.7; exit 1", "755")
+
+    head.sh(f"scontrol release {array.id}_2")
+    tasks = f"squeue --noheader --array --sort=i --jobs={array.id} --Format=State,RestartCnt"
+    until(lambda: head.sh(tasks).split() == ["RUNNING", "0", "PENDING", "1"], what=lambda: head.sh(tasks))
+    head.sh("scontrol update NodeName=gpu02 State=RESUME")
+    assert cluster.sbatch("-N2 --no-requeue", "touch started-3").wait() == "CANCELLED"
+    assert head.sh("ls started*", "user1") == "started-1"
+    head.sh("scontrol update NodeName=gpu02 State=RESUME")
+    assert "prolog.d/slow failed: exit status 1, on gpu02" in head.run("srun -N2 true", "user1").stderr
+
+
+def test_a_job_that_is_cancelled_in_a_failing_prolog_leaves_slurmd_nothing_to_retry(cluster, head, gpu01):
+    gpu01.write("/etc/gpuops/prolog.d/slow", "#!/bin/sh\ntouch /run/in-prolog-$SLURM_JOB_ID; sleep 1; exit 1", "755")
+    job = cluster.sbatch("-w gpu01 --no-requeue", "true")
+    until(lambda: gpu01.exists(f"/run/in-prolog-{job.id}"))
+    head.sh(f"scancel {job.id}")
+    assert job.wait() == "CANCELLED"
+    assert "prolog.d/slow failed" in cluster.node("gpu01")
+    assert f"Could not launch job {job.id}" not in gpu01.sh("cat /var/log/slurm/slurmd.log")
+
+
 @pytest.mark.parametrize(
     ("fault", "part", "reason"),
     [

@@ -9,7 +9,7 @@ from .. import locks
 from ..errors import Failure
 from ..health import ecc
 from ..settings import Settings
-from . import drain, epilog, log, metrics, periodic, prolog
+from . import drain, epilog, log, metrics, periodic, prolog, recall
 from .job import Job
 
 JOB_HOOKS = {"prolog_slurmd": prolog.run_for, "epilog_slurmd": epilog.run_for}
@@ -30,12 +30,15 @@ def main() -> int:
     metrics.publish(run)
     if not run.failed:
         return 0
-    print(drain.reason_for(run.findings))  # for slurmd's log
+    reason = drain.reason_for(run.findings)
+    print(reason)  # for slurmd's log
     try:
         # First, because Slurm writes its own "Prolog error" only on a node that is not yet draining.
         drain.drain(run)
+        if run.hook == "prolog" and recall.recalled(run, reason):
+            return 0
     except Failure as failure:
-        log.problem(f"{run}: could not drain the node, so Slurm will: {failure}")
+        log.problem(f"{run}: left the node and the job to Slurm: {failure}")
     return 1
 
 

@@ -1,0 +1,42 @@
+"""Takes a job back before its failed prolog ends, where Slurm's own way of doing so falls short.
+
+Slurm counts the prolog as finished before it acts on the failure. If that was the job's last prolog, the batch script
+starts on another node in between. And if the job has already been cancelled, slurmd 24.11 retries cancelling it for
+ever, and drains the node anew each time.
+"""
+
+from __future__ import annotations
+
+from .. import programs, slurm
+from .run import JobRun
+
+# As Slurm's MaxBatchRequeue, which does not count ours: a job that fails a site's script must not drain all nodes.
+MAX_RESTARTS = 5
+LEAVING = ("COMPLETING", "CANCELLED", "PENDING")
+ALREADY_TAKEN = ("pending execution", "already completing")
+NOT_REQUEUEABLE = ("presently disabled", "Only batch jobs")
+
+
+def recalled(run: JobRun, reason: str) -> bool:
+    """Whether the job is sure not to start, so that Slurm need not hear of the failure."""
+    fields = ("JobID", "JobArrayID", "State", "NumNodes", "RestartCnt")
+    for number, name, state, nodes, restarts in slurm.table("squeue", f"--jobs={run.job.id}", fields=fields):
+        # The number of an array's last task also stands for the whole array; its name does not.
+        if number != str(run.job.id):
+            continue
+        if state in LEAVING:
+            return True
+        if nodes != "1":  # slurmd starts nothing on the node whose prolog failed
+            hold = bool(run.holds) and int(restarts) >= MAX_RESTARTS
+            return _taken_back(name, "requeuehold" if hold else "requeue", f"{reason}, on {run.job.node}")
+    return False
+
+
+def _taken_back(name: str, verb: str, why: str) -> bool:
+    answer = programs.attempt("scontrol", verb, name, seconds=slurm.SECONDS)
+    if any(words in answer.output for words in NOT_REQUEUEABLE):
+        if "forcerequeueonfail" in slurm.setting("PrologFlags").lower():
+            return False
+        programs.attempt("scontrol", "notify", name, why, seconds=slurm.SECONDS)
+        answer = programs.attempt("scancel", name, seconds=slurm.SECONDS)
+    return not answer.status or any(words in answer.output for words in ALREADY_TAKEN)
