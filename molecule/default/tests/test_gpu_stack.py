@@ -52,7 +52,7 @@ def test_a_node_with_no_driver_gets_to_a_job_and_later_to_another_driver(cluster
         assert cause in cluster.refused(*DRIVER, **variables).said
         assert gpu03.sh("find /etc/apt -name 'gpuops-nvidia*'") == ""
 
-    run = cluster.refused("--limit=gpu02,gpu03")
+    run = cluster.refused("--limit=gpu02,gpu03", "--tags=nvidia_repository,nvidia_driver,slurm")
     assert "A reboot is due: the NVIDIA libraries are 590.48.01, but its module cannot be loaded yet" in run.said
     assert "gpu03" not in head.sh("sinfo")
     assert "ok: [gpu02]" in run.said.partition("Run slurmd, with its configuration")[2]

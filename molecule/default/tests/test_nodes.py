@@ -34,7 +34,7 @@ def test_a_new_node_joins_by_one_line_although_its_first_run_is_killed(cluster, 
         cluster.end_all_jobs()
         machines.remove("gpu03")
         del cluster.inventories[1:]
-        cluster.site("--limit=head")
+        cluster.site("--limit=head", "--tags=common,slurm,prometheus")
         head.sh("rm -f /var/lib/gpuops/nodes/gpu03.json")
     assert "gpu03" not in head.sh("sinfo")
 
