@@ -66,7 +66,8 @@ def test_a_script_without_srun_and_its_requeued_run_are_both_kept(cluster, head)
     job = cluster.hold("--nccl-inspector --gres=gpu:2", "nccl-app --children 2")
     head.sh(f"scontrol requeue {job.id}")
     until(lambda: job.state == "PENDING")
-    head.sh(f"scontrol update JobId={job.id} StartTime=now")
+    # Not at once: slurmd refuses a credential from the second in which it revoked the last one.
+    head.sh(f"scontrol update JobId={job.id} StartTime=now+3")
     assert job.release() == "COMPLETED"
     assert head.sh(f"ls {ROOT}/{job.id}").split() == ["batch", "batch.r1"]
     assert (report(head, job)["records"], report(head, job)["communicators"]) == (160, 2)
