@@ -41,12 +41,12 @@
       tags: [dcgm, gpu_stack]
     - name: The container engine
       ansible.builtin.import_role: { name: gpuops.slurm.container_engine, rolespec_validate: false }
-      tags: [container_engine, gpu_stack]
+      tags: [container_engine, gpu_stack, tcpxo]
     # What Slurm's files name goes in before they do, and comes out after.
     - name: The gpuops command
       ansible.builtin.import_role: { name: gpuops.slurm.runtime, rolespec_validate: false }
       when: gpuops.wanted.runtime
-      tags: [runtime, job_hooks, nccl_inspector]
+      tags: [runtime, job_hooks, nccl_inspector, tcpxo]
     - name: The SPANK plugin
       ansible.builtin.import_role: { name: gpuops.slurm.spank_plugin, rolespec_validate: false }
       when: gpuops.wanted.spank_plugin
@@ -71,9 +71,12 @@
       ansible.builtin.import_role: { name: gpuops.slurm.pyxis, rolespec_validate: false }
       when: gpuops.wanted.pyxis
       tags: [pyxis, gpu_stack]
+    - name: GPUDirect-TCPXO
+      ansible.builtin.import_role: { name: gpuops.slurm.tcpxo, rolespec_validate: false }
+      tags: tcpxo
     - name: The controller
       ansible.builtin.import_role: { name: gpuops.slurm.slurm_controller, rolespec_validate: false }
-      tags: [slurm, job_hooks, nccl_inspector, enroot, pyxis, gpu_stack]
+      tags: [slurm, job_hooks, nccl_inspector, enroot, pyxis, gpu_stack, tcpxo]
 
     - name: Say where NCCL Inspector can be had
       ansible.builtin.debug:

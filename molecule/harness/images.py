@@ -1,7 +1,13 @@
 """A container image with a shell, and with no Python and no Slurm."""
 
 IMAGE = "/home/image"
-VARIABLES = "FROM_IMAGE=yes\nPATH=/usr/bin\nNCCL_PROFILER_PLUGIN=none\nCUDA_MPS_PIPE_DIRECTORY=/tmp/nvidia-mps\n"
+VARIABLES = """\
+FROM_IMAGE=yes
+PATH=/usr/bin
+LD_LIBRARY_PATH=/image/lib
+NCCL_PROFILER_PLUGIN=none
+CUDA_MPS_PIPE_DIRECTORY=/tmp/nvidia-mps
+"""
 
 
 def make_image(machine):

@@ -17,8 +17,9 @@ from .podman import PODMAN, LabError
 
 
 def up(arguments: argparse.Namespace) -> int:
-    if arguments.nodes or not INVENTORY.exists():
-        inventory.write(arguments.nodes or inventory.DEFAULT_NODES)
+    if arguments.nodes or arguments.profile or not INVENTORY.exists():
+        nodes, profile = inventory.current()
+        inventory.write(arguments.nodes or nodes, arguments.profile or profile)
     # Molecule remembers having created the lab, and would then not notice a stopped or added node.
     for step in ("reset", "converge"):
         if subprocess.run(["molecule", step], cwd=CHECKOUT, check=False).returncode:
@@ -73,6 +74,7 @@ def _parser() -> argparse.ArgumentParser:
 
     command = commands.add_parser("up", help="start the machines, then run site and verify; safe to repeat")
     command.add_argument("--nodes", type=_node_count, help="GPU nodes (default: as before, or 2)")
+    command.add_argument("--profile", choices=inventory.PROFILES, help="their hardware (default: as before, or plain)")
     command.set_defaults(run=up)
 
     commands.add_parser("play", help="run ansible-playbook with the lab's inventory")
@@ -86,13 +88,13 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser(
         "fault",
         help="break a simulated GPU or port, or repair the node with 'clear'",
-        epilog="\n".join(f"{kind:<10} {effect}" for kind, effect in KINDS.items()),
+        epilog="\n".join(f"{kind:<12} {effect}" for kind, effect in KINDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     command.add_argument("host")
     command.add_argument("kind", choices=KINDS, metavar="kind")
     command.add_argument(
-        "gpu", type=int, nargs="?", default=0, help="index of the GPU, in PCI order, or of the port (default: 0)"
+        "gpu", type=int, nargs="?", default=0, help="index of the GPU, in PCI order, or of the port or NIC (default: 0)"
     )
     command.set_defaults(run=fault)
 

@@ -6,6 +6,7 @@ from .layout import INVENTORY, SUBNET
 
 DEFAULT_NODES = 2
 MAX_NODES = 64
+PROFILES = ("plain", "a3mega")
 
 
 def gpu_node_line(number: int) -> str:
@@ -13,9 +14,17 @@ def gpu_node_line(number: int) -> str:
     return f"gpu{number:02} ansible_host={SUBNET}.{100 + number} lab_gpus=8{shuffled}"
 
 
-def write(nodes: int = DEFAULT_NODES) -> None:
+def current() -> tuple[int, str]:
+    """The number of GPU nodes, and their profile."""
+    text = INVENTORY.read_text() if INVENTORY.exists() else ""
+    return text.count(" lab_gpus=") or DEFAULT_NODES, "a3mega" if "[a3mega:" in text else "plain"
+
+
+def write(nodes: int = DEFAULT_NODES, profile: str = "plain") -> None:
     lines = ["[slurm_head]", f"head ansible_host={SUBNET}.10", "", "[slurm_compute]"]
     lines += [gpu_node_line(number) for number in range(1, nodes + 1)]
+    if profile != "plain":
+        lines += ["", f"[{profile}:children]", "slurm_compute"]
     INVENTORY.write_text("\n".join(lines) + "\n")
 
 

@@ -31,6 +31,7 @@ class Machine:
     gpu_model: str = description.H100
     shuffled_minors: bool = False
     driver: str = "provider"
+    profile: str = ""
 
     @property
     def container(self) -> str:
@@ -88,7 +89,9 @@ def _describe(machine: Machine) -> None:
     directory.mkdir(parents=True)
     (directory / "authorized_keys").write_text(_public_key())
     (directory / "address").write_text(machine.address)
-    node = description.describe(machine.name, machine.gpus, machine.gpu_model, machine.shuffled_minors, machine.driver)
+    node = description.describe(
+        machine.name, machine.gpus, machine.gpu_model, machine.shuffled_minors, machine.driver, machine.profile
+    )
     (directory / "node.json").write_text(json.dumps(node, indent=1))
     for path in (directory, *directory.iterdir()):
         path.chmod(0o755 if path.is_dir() else 0o644)

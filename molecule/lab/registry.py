@@ -12,7 +12,11 @@ from typing import Any
 
 RUN = "/opt/standins/run"
 # By name: the stand-in that is its entry point, and its tags.
-IMAGES = {"nvidia/k8s/dcgm-exporter": ("dcgm-exporter", ("3.3.9-3.6.1-ubuntu22.04", "4.4.2-4.7.1-ubuntu22.04"))}
+IMAGES = {
+    "nvidia/k8s/dcgm-exporter": ("dcgm-exporter", ("3.3.9-3.6.1-ubuntu22.04", "4.4.2-4.7.1-ubuntu22.04")),
+    "gpudirect-tcpxo/nccl-plugin-gpudirecttcpx-dev": ("tcpxo-installer", ("v1.0.4", "v1.0.12", "v1.0.17")),
+    "gpudirect-tcpxo/tcpgpudmarxd-dev": ("rxdm", ("v1.0.10", "v1.0.18", "v1.0.23")),
+}
 
 
 def _layer() -> bytes:

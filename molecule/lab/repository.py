@@ -136,7 +136,7 @@ def _sign() -> None:
 
 
 def build() -> bool:
-    done = REPOSITORY / "fingerprint"
+    done = REPOSITORY / "dists/gpudirect-tcpxo-apt/Release"
     inputs = (Path(__file__), Path(registry.__file__), *STANDINS.glob("native/*"))
     if done.exists() and done.stat().st_mtime > max(path.stat().st_mtime for path in inputs):
         return False
@@ -145,8 +145,11 @@ def build() -> bool:
     REPOSITORY.mkdir()
     with tempfile.TemporaryDirectory() as scratch:
         index = "\n".join(_build(package, Path(scratch)) for package in _packages()).encode()
+        module = {"usr/lib/standin-modules/import-helper.ko": ""}
+        helper = _build(Package("dmabuf-import-helper", "1.1", module), Path(scratch))
     _publish(index, REPOSITORY, ["Packages"])  # flat, as NVIDIA's
     _publish(index, REPOSITORY / "dists/stable", [f"main/binary-{name}/Packages" for name in ("amd64", "arm64")])
     registry.build(REPOSITORY)
     _sign()
+    _publish(helper.encode(), REPOSITORY / "dists/gpudirect-tcpxo-apt", ["main/binary-all/Packages"])  # unsigned
     return True

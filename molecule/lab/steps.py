@@ -25,6 +25,7 @@ def start(variables: dict[str, object]) -> bool:
             gpu_model=str(variables.get("lab_gpu_model", machines.Machine.gpu_model)),
             shuffled_minors=variables.get("lab_minors") == "shuffled",
             driver=str(variables.get("lab_driver", machines.Machine.driver)),
+            profile=str(variables.get("lab_profile", "")),
         )
     )
 

@@ -12,7 +12,8 @@ PATH = Path("/etc/lab/node.json")
 H100 = "NVIDIA H100 80GB HBM3"
 DRIVER_VERSION = "580.82.07"
 GPU_BUSES = (0x18, 0x2A, 0x3A, 0x9B, 0xAB, 0xBA, 0xCA, 0xDB)
-NVSWITCH_BUSES = (0x05, 0x06, 0x07, 0x08)
+NVSWITCH_BUSES = (0x01, 0x02, 0x03, 0x04)
+DATA_NIC_BUSES = (0x06, 0x07, 0x0D, 0x0E, 0x86, 0x87, 0x8D, 0x8E)
 SHUFFLED_MINORS = (2, 3, 0, 1, 7, 6, 5, 4)
 
 
@@ -22,7 +23,20 @@ def gpu_uuid(node_name: str, index: int) -> str:
     return f"GPU-{uuid.uuid5(uuid.NAMESPACE_DNS, f'{GPU_BUSES[index]}.{node_name}')}"
 
 
-def describe(name: str, gpus: int, model: str, shuffled_minors: bool, driver: str) -> Node:
+def a3mega(*, shuffled: bool) -> Node:
+    """On a shuffled node the NICs' names say nothing of their places."""
+    places = ["0000:00:0c.0", *(f"0000:{bus:02x}:00.0" for bus in DATA_NIC_BUSES)]
+    names = [f"eth{n}" for n in (5, 9, 2, 7, 1, 8, 3, 6, 4)] if shuffled else ["enp0s12"]
+    names += [f"enp{bus}s0" for bus in DATA_NIC_BUSES]
+    return {
+        "nics": [{"pci": place, "name": name} for place, name in zip(places, names)],
+        "apertures": [f"0000:{bus:02x}:01.0" for bus in DATA_NIC_BUSES],
+        "rxdm_seconds": 2,
+        "faults": [],
+    }
+
+
+def describe(name: str, gpus: int, model: str, shuffled_minors: bool, driver: str, profile: str) -> Node:
     minors = [minor for minor in SHUFFLED_MINORS if minor < gpus] if shuffled_minors else range(gpus)
     return {
         "driver": driver,  # that the machine comes with: "provider", "nouveau" or "none"
@@ -30,6 +44,7 @@ def describe(name: str, gpus: int, model: str, shuffled_minors: bool, driver: st
             {"pci": f"0000:{bus:02x}:00.0", "minor": minor, "model": model, "uuid": gpu_uuid(name, index), "faults": []}
             for index, (bus, minor) in enumerate(zip(GPU_BUSES, minors))
         ],
+        "a3mega": a3mega(shuffled=shuffled_minors) if profile == "a3mega" else None,
         "nvswitches": [f"0000:{bus:02x}:00.0" for bus in NVSWITCH_BUSES] if gpus == 8 else [],
         # The last one has no cable, as on most real nodes.
         "ports": [{"name": f"mlx5_{n}", "cabled": n < 2, "downs": 4, "faults": []} for n in range(3 if gpus else 0)],

@@ -103,9 +103,9 @@ def visible(node: Node) -> list[Node]:
     return [gpu for gpu in node["gpus"] if os.access(f"/dev/nvidia{gpu['minor']}", os.R_OK)]
 
 
-def attach(gpu: Node, memory_mb: int) -> None:
-    """Make this process one of the GPU's."""
-    (directory(gpu) / "processes" / str(os.getpid())).write_text(f"{memory_mb << 20} {int(time.time() * 1e6)}\n")
+def attach(gpu: Node, memory_mb: int, pid: int | None = None) -> None:
+    """Make this process one of the GPU's. In a container, `pid` is what the node calls it."""
+    (directory(gpu) / "processes" / str(pid or os.getpid())).write_text(f"{memory_mb << 20} {int(time.time() * 1e6)}\n")
 
 
 def in_use(gpu: Node) -> bool:

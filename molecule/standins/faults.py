@@ -30,7 +30,14 @@ OF_PORTS = {
     "ib-slow": "it runs at a quarter of its rate",
     "ib-flap": "it has just gone down and up three times",
 }
-KINDS = {**OF_GPUS, **OF_PORTS, "clear": "repairs the whole node"}
+OF_A3_MEGA = {
+    "nic-missing": "A3 Mega: a data NIC is gone",
+    "nic-address": "it has no address",
+    "aperture": "an aperture device is gone",
+    "rxdm": "RxDM exits with status 0, now and at every start",
+    "installer": "TCPXO's installer copies nothing, and exits with status 0",
+}
+KINDS = {**OF_GPUS, **OF_PORTS, **OF_A3_MEGA, "clear": "repairs the whole node"}
 
 CURED_BY_RESET = {"xid13", "xid119", "ecc", "recovery", "stuck"}
 CURED_BY_REBOOT = {*CURED_BY_RESET, "xid79", "lost", "hang", "dcgm-hang", "noreset"}

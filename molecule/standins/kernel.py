@@ -9,7 +9,7 @@ import time
 import uuid
 from pathlib import Path
 
-from . import driver, faults
+from . import a3mega, driver, faults
 from .description import Node
 
 PCI = Path("/sys/bus/pci/devices")
@@ -29,13 +29,14 @@ def mount(source: str | Path, target: Path, flags: int = 0) -> None:
 
 
 def boot(node: Node) -> None:
-    real_classes = DROP_CACHES.with_name("classes")
-    real_classes.mkdir(parents=True)
-    mount(CLASSES, real_classes, MS_BIND)
+    DROP_CACHES.parent.mkdir(exist_ok=True)
+    links = {path: path.readlink() for path in CLASSES.glob("net/*") if path.is_symlink()}
     for mount_point in (PCI, PROC_DRIVER, CLASSES):
         mount("standin", mount_point)
     (CLASSES / "net").mkdir()
-    mount(real_classes / "net", CLASSES / "net", MS_BIND)
+    for link, target in links.items():
+        link.symlink_to(target)
+    a3mega.load_listed_modules()
     DROP_CACHES.touch()
     mount(DROP_CACHES, Path("/proc/sys/vm/drop_caches"), MS_BIND)
     os.close(os.open(KMSG, os.O_CREAT | os.O_EXCL, 0o600))
@@ -66,6 +67,8 @@ def show(node: Node) -> None:
             _show_gpu(gpu, half=index // 4)
     for port in node["ports"]:
         _show_port(port)
+    if node["a3mega"]:
+        a3mega.show_nics(node)
     if version := driver.loaded_version():
         text = f"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {version}  Release Build"
         _write(PROC_DRIVER / "nvidia", {"version": text})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import shutil
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ TOOLKIT = (
 )
 BREAKS_ENROOT = "1.17.7"
 PULL_SECONDS = 3600
+HELPER_PATH = f"{SYSTEM_PATH}:/usr/local/lib/google-cloud-sdk/bin:/snap/bin"
 
 
 def engine() -> str:
@@ -84,7 +86,7 @@ def _store_credentials(host: Host, registries: list[Mapping[str, Any]]) -> None:
     }
     helpers = {entry["registry"]: entry["helper"] for entry in registries if entry["helper"]}
     for helper in helpers.values():
-        if not shutil.which(f"docker-credential-{helper}", path=SYSTEM_PATH):
+        if not shutil.which(f"docker-credential-{helper}", path=HELPER_PATH):
             raise Failure(
                 f"gpuops_registries names the helper {helper}, but docker-credential-{helper} is not installed"
             )
@@ -93,13 +95,22 @@ def _store_credentials(host: Host, registries: list[Mapping[str, Any]]) -> None:
     host.file(CREDENTIALS, text, mode=0o600, secret=True, save_original=False)
 
 
-def _engine_environment() -> dict[str, str]:
-    return {"DOCKER_CONFIG": str(CREDENTIALS.parent), "REGISTRY_AUTH_FILE": str(CREDENTIALS)}
+def credentials_for(image: str, stored: str) -> str:
+    """On Google's machines, its registries take the machine's own account, unless the site has named another."""
+    registry, known = image.partition("/")[0], json.loads(stored or '{"auths": {}, "credHelpers": {}}')
+    named = registry in known["auths"] or registry in known["credHelpers"]
+    if registry.endswith(".pkg.dev") and not named and shutil.which("docker-credential-gcloud", path=HELPER_PATH):
+        known["credHelpers"][registry] = "gcloud"
+    return json.dumps(known)
 
 
 def pull(host: Host, image: str) -> None:
     if attempt(engine(), "image", "inspect", image).returncode and host.intend(f"pull {image}"):
-        result = attempt(engine(), "pull", "--quiet", image, timeout=PULL_SECONDS, env=_engine_environment())
+        with tempfile.TemporaryDirectory(dir="/run") as private:
+            file = Path(private, CREDENTIALS.name)
+            file.write_text(credentials_for(image, _files.read_text(CREDENTIALS)))
+            env = {"DOCKER_CONFIG": private, "REGISTRY_AUTH_FILE": str(file), "PATH": HELPER_PATH}
+            result = attempt(engine(), "pull", "--quiet", image, timeout=PULL_SECONDS, env=env)
         if result.returncode:
             raise Failure(f"cannot pull {image}: {complaint(result)}\nCredentials go into gpuops_registries.")
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _apt, _files, _hardware, _job_hooks, _platform, _records, _spank, _systemd
 from ._nvidia import facts as nvidia
+from ._tcpxo import hardware as tcpxo
 
 # What shows that a component, or a part of it, is on a host. One that is not wanted and not there costs no call.
 TRACES = {
@@ -34,6 +35,7 @@ def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
             "slurmd_active": _systemd.state("slurmd.service").active,
             "missing_programs": _files.missing_programs(parameters["programs"]),
             "nvidia": nvidia.read(),
+            "tcpxo": tcpxo.read(),
             "components": [name for name, traces in TRACES.items() if any(map(os.path.lexists, traces))],
             "jobs_with_changes": _job_hooks.jobs_with_changes(),
         }

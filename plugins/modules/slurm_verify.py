@@ -40,6 +40,10 @@ options:
     description: From M(gpuops.slurm.plan).
     type: dict
     required: true
+  tcpxo_plugins:
+    description: From M(gpuops.slurm.plan).
+    type: dict
+    default: {}
   user:
     description: Who submits the jobs.
     type: str
@@ -86,6 +90,7 @@ def main() -> None:
         "records": {"type": "dict", "required": True},
         "losses": {"type": "dict", "required": True},
         "files": {"type": "dict", "required": True},
+        "tcpxo_plugins": {"type": "dict", "default": {}},
         "user": {"type": "str", "default": "root"},
         "timeout": {"type": "int", "default": 60},
         "host_defaults": {"type": "bool", "default": True},

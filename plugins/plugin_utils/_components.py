@@ -47,7 +47,7 @@ def check(settings: Settings) -> None:
                 raise Failure(f"{component} needs {need}; set gpuops_{component}_state to absent too, or have {need}")
     if present["dcgm_exporter"] and settings["dcgm_exporter_method"] == "container" and not present["container_engine"]:
         raise Failure("dcgm_exporter needs container_engine; have that, or set gpuops_dcgm_exporter_method=package")
-    for name in SOURCE_LISTS.values():
+    for name in (*SOURCE_LISTS.values(), "tcpxo_helper_packages"):
         for source in settings[name]:
             _check_source(source, f"gpuops_{name}")
     for name in ("nccl_dump_root", "nccl_dump_dir", "enroot_root"):

@@ -8,6 +8,7 @@ A declaration is an item of the file's one list:
     defaults: settings that the site may replace or remove
     required: settings that the component cannot do without. Lists are united; other values must agree.
     chains:   required keys that name a program. The site's own value is not refused, but run by ours.
+    at_least: numbers that are raised to this, if they are set to less
     line:     for plugstack.conf, the words of its line. Several declarations for one plugin make one line.
     position: for plugstack.conf; plugins run in rising order.
 
@@ -51,6 +52,9 @@ def merge(declarations: Iterable[Declaration], file: str, settings: Settings, ol
     for declaration in active:
         values.update(dict.fromkeys(declaration.get("chains", ())))
         _add(values, declaration, "required", settings, f"gpuops_{variable} or another component")
+        for key, declared in declaration.get("at_least", {}).items():
+            if key in values:
+                values.update({key: max(values.number(key), int(_filled(declared, settings)))})
     return values
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release
-from . import _components, _counters, _nvidia, _receivers, _settings
+from . import _components, _counters, _nvidia, _receivers, _settings, _tcpxo
 from ._problems import Problems, names
 from ._settings import Settings
 
@@ -27,6 +27,8 @@ RANGES = {
     "nccl_dump_interval_us": (1000, 3_600_000_000),
     "nccl_ring_size": (1, 1 << 20),
     "hooks_requeue_delay": (5, 3600),
+    "tcpxo_ready_seconds": (120, 1800),
+    "tcpxo_boot_seconds": (1, 1800),
     "monitoring_interval": (2, 60),
     "prometheus_retention_days": (1, 36500),
 }
@@ -120,6 +122,7 @@ def _check_values(settings: Settings) -> None:
     _components.check(settings)
     _nvidia.check(settings)
     _receivers.check(settings)
+    _tcpxo.check(settings)
     _counters.files(settings["dcgm_exporter_counters"])
     for section, values in settings["grafana_settings"].items():
         if not isinstance(values, dict):

@@ -34,6 +34,7 @@ def refreshed(old: Record | None, survey: Survey, ssh_address: str) -> tuple[Rec
             memory_mb=record["memory_mb"] if drifted else facts["memory_mb"],
             gpus=[_with_known_names(gpu, known.get(gpu["pci"], {})) for gpu in facts["gpus"]],
         )
+    record["tcpxo"] = bool(facts["tcpxo"])
     record["ports"] = _ports([] if survey["settings"]["accept_hardware_loss"] else record.get("ports", []), facts)
     return record, losses
 

@@ -10,7 +10,7 @@ from typing import Any
 from ..module_utils._records import Record
 from ..module_utils._slurm import impact
 from ..module_utils._slurm import release as releases
-from . import _compatibility, _components, _job_hooks, _monitoring, _names, _nodes, _slurm_files
+from . import _compatibility, _components, _job_hooks, _monitoring, _names, _nodes, _slurm_files, _tcpxo
 from ._inventory import COMPUTE, LOGIN, Inventory
 from ._problems import Problems
 from ._slurm_values import Values
@@ -60,6 +60,11 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
             for host in surveys.keys() & compute
         },
         "monitoring": _monitoring.plan(inventory, everyone, all_names, surveys),
+        "tcpxo_plugins": {
+            node_names[host]: surveys[host]["facts"]["tcpxo"]["plugin"]
+            for host in surveys.keys() & compute
+            if surveys[host]["facts"]["tcpxo"] and surveys[host]["wanted"]["tcpxo"]
+        },
         "drivers_due": any(_driver_due(surveys[host]) for host in surveys.keys() & compute),
         "first_login_host": next(iter(inventory.groups.get(LOGIN, [])), inventory.head),
         "removed_after_slurm": _components.removed_after_slurm(inventory.shared),
@@ -118,12 +123,13 @@ def _without_hardware_care(survey: Survey) -> Survey:
 
 def _review_compute_node(host: str, survey: Survey, lost: list[str], problems: Problems, notices: Problems) -> None:
     facts = survey["facts"]
+    _tcpxo.check_node(survey)
     for program in facts["missing_programs"]:
         problems.add(
             f"gpuops_slurm_conf names {program}, which is not an executable file there; install it first", host
         )
     if facts["jobs_with_changes"] and survey["settings"]["job_hooks_state"] == "absent":
-        problems.add("a running job has MPS, statistics or ECC off, which only the hooks undo; wait for it", host)
+        problems.add("a running job has MPS, statistics, RxDM or ECC off, which only the hooks undo; wait for it", host)
     if _driver_due(survey):
         return  # the host is looked at again once it has its driver
     if lost:

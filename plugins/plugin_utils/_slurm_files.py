@@ -10,7 +10,7 @@ from ..module_utils._errors import Failure
 from ..module_utils._records import Record
 from ..module_utils._slurm import release as releases
 from ..module_utils._slurm.release import Release
-from . import _declarations, _slurm_nodes, _slurm_partitions
+from . import _declarations, _slurm_nodes, _slurm_partitions, _tcpxo
 from ._inventory import COMPUTE, LOGIN, Inventory
 from ._problems import Problems
 from ._slurm_values import Values
@@ -48,7 +48,7 @@ def check_inventory(inventory: Inventory) -> None:
     """As much as can be checked without knowing the hosts."""
     problems = Problems()
     with problems.of():
-        slurm_conf, _ = _settings(inventory, releases.SUPPORTED[0])
+        slurm_conf, _ = _settings(inventory, releases.SUPPORTED[0], with_tcpxo=False)
         _slurm_partitions.features(inventory)
         _slurm_partitions.lines(inventory, {}, slurm_conf)
     for host in inventory.groups[COMPUTE]:
@@ -59,7 +59,9 @@ def check_inventory(inventory: Inventory) -> None:
 
 def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mapping[str, str]) -> SlurmFiles:
     in_use = {releases.of(record["slurm_version"]) for record in records.values()}
-    slurm_conf, cgroup_conf = _settings(inventory, min(in_use))
+    tcpxo_wanted = inventory.shared["tcpxo_state"] == "present"
+    with_tcpxo = [host for host in inventory.groups[COMPUTE] if tcpxo_wanted and records.get(host, {}).get("tcpxo")]
+    slurm_conf, cgroup_conf = _settings(inventory, min(in_use), with_tcpxo=bool(with_tcpxo))
     head = records[inventory.head]
     if "SlurmctldHost" not in slurm_conf:
         slurm_conf.update({"SlurmctldHost": f"{head['hostname']}({head['address']})"})
@@ -68,6 +70,8 @@ def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mappi
         _check_releases([*slurm_conf, *cgroup_conf], min(in_use), max(in_use))
 
     features = _slurm_partitions.features(inventory)
+    for host in with_tcpxo:
+        features[host] = list(dict.fromkeys([*features.get(host, []), _tcpxo.FEATURE]))
     overclaim = "config_overrides" in slurm_conf.items_of("SlurmdParameters")
     nodes = {}
     for host in sorted(records.keys() & set(inventory.groups[COMPUTE]), key=_hostlist.natural_order):
@@ -102,10 +106,11 @@ def login_only(inventory: Inventory) -> set[str]:
     return set(inventory.groups.get(LOGIN, [])) - {inventory.head, *inventory.groups[COMPUTE]}
 
 
-def _settings(inventory: Inventory, oldest: Release) -> tuple[Values, Values]:
-    declarations = _declarations.load()
+def _settings(inventory: Inventory, oldest: Release, *, with_tcpxo: bool) -> tuple[Values, Values]:
+    declarations = [item for item in _declarations.load() if with_tcpxo or item["role"] != "tcpxo"]
+    settings = {**inventory.shared, **_tcpxo.derived(inventory.shared)}
     slurm_conf, cgroup_conf = (
-        _declarations.merge(declarations, file, inventory.shared, oldest) for file in ("slurm.conf", "cgroup.conf")
+        _declarations.merge(declarations, file, settings, oldest) for file in ("slurm.conf", "cgroup.conf")
     )
     for key, instead in NOT_BY_MAPPING.items():
         if key in slurm_conf:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release as releases
-from . import _components, _nvidia, _settings, _spank
+from . import _components, _nvidia, _settings, _spank, _tcpxo
 from ._paths import ROLES, load_yaml
 from ._settings import Settings
 
@@ -43,6 +43,7 @@ def survey(settings: Settings, run_module: RunModule) -> Survey:
         "os": None,
         "slurm": None,
         "wanted": _components.wanted(settings),
+        "tcpxo": facts["tcpxo"] and _tcpxo.pair(settings),
     }
     for family in known:
         if facts["os"] in family["releases"]:

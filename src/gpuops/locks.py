@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from . import paths
 
 # A job's lock is its id. The others lie above every id.
-PERIODIC, MEMORY, DRAIN, DIAGNOSTIC, ENROOT, METRICS = range(1 << 32, (1 << 32) + 6)
+PERIODIC, MEMORY, DRAIN, DIAGNOSTIC, ENROOT, METRICS, RXDM, APERTURES = range(1 << 32, (1 << 32) + 8)
 
 
 @functools.cache

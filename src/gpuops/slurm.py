@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from collections.abc import Sequence
@@ -51,6 +52,21 @@ def parse_node(shown: str) -> Node:
 def gpus_in(gres: str) -> int:
     # MIG instances have types such as 1g.10gb, and are no whole GPUs.
     return sum(map(int, re.findall(r"(?:^|,)gpu(?::(?![^:,]*\dg\.)(?:\(null\)|[^:,(]*))?:(\d+)(?=[,(]|$)", gres)))
+
+
+def expand(hostlist: str) -> list[str]:
+    """The names in a list that Slurm has written or accepted, such as gpu[01-03,07]."""
+    names = []
+    for item in re.findall(r"(?:[^,\[]|\[[^\]]*\])+", hostlist):
+        # Text and bracket contents alternate.
+        parts = [_numbers(part) if index % 2 else [part] for index, part in enumerate(re.split(r"[\[\]]", item))]
+        names += ["".join(choice) for choice in itertools.product(*parts)]
+    return names
+
+
+def _numbers(ranges: str) -> list[str]:
+    bounds = [text.split("-") for text in ranges.split(",")]
+    return [str(n).zfill(len(bound[0])) for bound in bounds for n in range(int(bound[0]), int(bound[-1]) + 1)]
 
 
 def table(*command: str, fields: Sequence[str]) -> list[list[str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from .. import description, driver, faults, kernel
+from .. import a3mega, description, driver, faults, kernel
 from ..description import Node
 
 XID_TEXTS = {
@@ -18,11 +18,15 @@ def main(arguments: list[str]) -> int:
     kind, index = arguments[0], int(arguments[1])
     node = description.load()
     parts = node["ports" if kind in faults.OF_PORTS else "gpus"]
+    if kind in faults.OF_A3_MEGA:
+        parts = node["a3mega"]["apertures"] if node["a3mega"] else []
     if kind == "clear":
         _repair(node)
     elif not 0 <= index < len(parts):
         print(f"this node has {len(parts)} of those, so no number {index}", file=sys.stderr)
         return 2
+    elif kind in faults.OF_A3_MEGA:
+        node["a3mega"]["faults"].append([kind, index])
     elif kind == "ib-flap":
         parts[index]["downs"] += 3
     else:
@@ -30,6 +34,8 @@ def main(arguments: list[str]) -> int:
     description.save(node)
     kernel.show(node)
     driver.make_device_files(node)
+    if node["a3mega"]:
+        a3mega.show_apertures(node)
     if kind in XID_TEXTS:
         kernel.log(f"NVRM: Xid (PCI:{parts[index]['pci'].removesuffix('.0')}): {XID_TEXTS[kind]}")
     return 0
@@ -40,5 +46,5 @@ def _repair(node: Node) -> None:
     for gpu in node["gpus"]:
         if gpu["faults"] and "missing" not in gpu["faults"]:
             driver.reset(gpu)
-    for part in (*node["gpus"], *node["ports"]):
+    for part in filter(None, (*node["gpus"], *node["ports"], node["a3mega"])):
         part["faults"] = []

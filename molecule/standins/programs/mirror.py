@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import base64
 import functools
 import http.server
+import threading
 
 from ..preinstalled import BUILT
 
@@ -15,7 +17,22 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         )
 
 
+class PrivateHandler(Handler):
+    def do_GET(self) -> None:
+        if self.headers["Authorization"] == f"Basic {base64.b64encode(b'lab:lab-password').decode()}":
+            super().do_GET()
+            return
+        self.send_response(401)
+        self.send_header("WWW-Authenticate", 'Basic realm="stand-in"')
+        self.end_headers()
+
+
+def _serve(port: int, kind: type[Handler]) -> None:
+    handler = functools.partial(kind, directory=str(BUILT / "repository"))
+    http.server.ThreadingHTTPServer(("127.0.0.1", port), handler).serve_forever()
+
+
 def main(_: list[str]) -> int:
-    handler = functools.partial(Handler, directory=str(BUILT / "repository"))
-    http.server.ThreadingHTTPServer(("127.0.0.1", 8077), handler).serve_forever()
+    threading.Thread(target=_serve, args=(8078, PrivateHandler), daemon=True).start()
+    _serve(8077, Handler)
     return 0

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from .. import _hostlist
 from .._commands import attempt, complaint
 from .._errors import Failure
+from .._tcpxo.hardware import DATA_NICS
 from . import client, syntax
 
 NODES_AT_ONCE = 32
@@ -25,9 +26,15 @@ def verify(parameters: Mapping[str, Any]) -> dict[str, Any]:
     sound = [node for node, found in findings.items() if not found]
     lines = [f"{node}: {finding}" for node, found in findings.items() for finding in found]
     lines += verification.check_pair(sound)
+    lines += verification.check_tcpxo(sound)
     if lines:
         raise Failure("\n".join([f"{len(sound)} of {len(findings)} nodes passed.", *(f"- {line}" for line in lines)]))
     return {"verified": _hostlist.summary(sound)}
+
+
+def _data_nics(seen: Mapping[str, Any]) -> Iterator[str]:
+    if len(seen["data_nics"]) != len(DATA_NICS):
+        yield f"a job on two TCPXO nodes has {len(seen['data_nics'])} NICs in NCCL_FASTRAK_IFNAME; run site"
 
 
 class Verification:
@@ -70,6 +77,18 @@ class Verification:
 
     def check_pair(self, nodes: list[str]) -> list[str]:
         """One job across two nodes, whose tasks look each other up as a training job's do."""
+        return self._on_a_pair(nodes, self._host_defaults)
+
+    def check_tcpxo(self, nodes: list[str]) -> list[str]:
+        alike: dict[str, list[str]] = {}
+        for node, plugin in self.parameters["tcpxo_plugins"].items():
+            alike.setdefault(plugin, []).append(node)
+        if len(alike) > 1:
+            kinds = "; ".join(f"{_hostlist.summary(names)} has {plugin}" for plugin, names in sorted(alike.items()))
+            return [f"the TCPXO plugins differ: {kinds}. Run site"]
+        return self._on_a_pair([node for node in nodes if node in self.parameters["tcpxo_plugins"]], _data_nics)
+
+    def _on_a_pair(self, nodes: list[str], judge: Callable[[Mapping[str, Any]], Iterator[str]]) -> list[str]:
         pair = [node for node in nodes if self.partition_of[node] is self.partition_of[nodes[0]]][:2]
         if len(pair) < 2 or self.partition_of[pair[0]].get("maxnodes") == "1":
             return []
@@ -77,7 +96,7 @@ class Verification:
             reports = self._run_probe(pair, 0)
         except Failure as failure:
             return [f"{','.join(pair)}: {failure}"]
-        return [f"{seen['node']}: {finding}" for seen in reports for finding in self._host_defaults(seen)]
+        return [f"{seen['node']}: {finding}" for seen in reports for finding in judge(seen)]
 
     def _run_probe(self, nodes: list[str], gpus: int) -> list[dict[str, Any]]:
         wait = self.parameters["timeout"]

@@ -7,6 +7,6 @@
     launchers:
       gpuops: "{{ lookup('ansible.builtin.template', 'launcher.j2', template_vars={'module': 'cli'}) }}"
       hook: "{{ lookup('ansible.builtin.template', 'launcher.j2', template_vars={'module': 'hooks.entry'}) }}"
-      service: "{{ lookup('ansible.builtin.template', 'launcher.j2', template_vars={'module': 'monitoring.entry'}) }}"
+      service: "{{ lookup('ansible.builtin.template', 'launcher.j2', template_vars={'module': 'services'}) }}"
   vars:
     runtime_analyses: "{{ 'slurm_login' in group_names or 'slurm_head' in group_names }}"

@@ -22,6 +22,10 @@ void variables_plan(const char *name, const char *value);
 void variables_plan_unless_set(spank_t spank, const char *name, const char *value);
 void variables_apply(spank_t spank);
 
+/* library_path.c: a directory that goes first in LD_LIBRARY_PATH. */
+void library_path_plan(const char *directory);
+void library_path_apply(spank_t spank);
+
 /* job_files.c: what the prolog wrote for this job. */
 void job_files_read(spank_t spank, uint32_t job);
 void job_files_choose_gpus(spank_t spank);

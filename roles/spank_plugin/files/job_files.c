@@ -3,6 +3,8 @@
  * "environment" has lines of the form VERB DEVICE NAME=VALUE:
  *
  *   set -        always
+ *   default -    unless the user has set it
+ *   libraries -  a directory that goes first in LD_LIBRARY_PATH
  *   each DEVICE  the values of all the devices that the task may open, joined by commas
  *   one DEVICE   the value for one of those devices; a node's tasks take them in turn
  */
@@ -22,7 +24,7 @@ static FILE *open_job_file(uint32_t job, const char *name, char path[static 64])
     return fopen(path, "re");
 }
 
-void job_files_read(spank_t spank __attribute__((unused)), uint32_t job)
+void job_files_read(spank_t spank, uint32_t job)
 {
     char path[64], text[MAX_VALUE];
     FILE *file = open_job_file(job, "environment", path);
@@ -37,6 +39,10 @@ void job_files_read(spank_t spank __attribute__((unused)), uint32_t job)
             continue;
         if (!strcmp(line.verb, "set"))
             variables_plan(line.name, line.value);
+        else if (!strcmp(line.verb, "default"))
+            variables_plan_unless_set(spank, line.name, line.value);
+        else if (!strcmp(line.verb, "libraries"))
+            library_path_plan(line.value);
         else if (gpu_line_count < MAX_GPU_LINES)
             gpu_lines[gpu_line_count++] = line;
     }

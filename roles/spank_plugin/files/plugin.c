@@ -54,6 +54,7 @@ CALLBACK(task_init)
 {
     job_files_choose_gpus(spank);
     variables_apply(spank);
+    library_path_apply(spank);
     job_files_print_messages();
     preconf_print_notice(spank);
     return ESPANK_SUCCESS;

@@ -62,6 +62,7 @@ def main() -> None:
         "memory_limit_mb": memory_limit_mb(),
         "memlock": resource.getrlimit(resource.RLIMIT_MEMLOCK)[0],
         "remove_ipc": "true" in (output("busctl", "get-property", *logind, "RemoveIPC") or ""),
+        "data_nics": re.findall("[^,]+", os.environ.get("NCCL_FASTRAK_IFNAME", "")),
         "addresses": {name: address(name) for name in (socket.gethostname(), *sys.argv[1:])},
     }
     print(json.dumps(report))

@@ -7,6 +7,7 @@
       records: "{{ gpuops_cluster.records }}"
       losses: "{{ gpuops_cluster.losses }}"
       files: "{{ gpuops_cluster.files }}"
+      tcpxo_plugins: "{{ gpuops_cluster.tcpxo_plugins }}"
       user: "{{ gpuops_cluster.head.settings.verify_user }}"
       timeout: "{{ gpuops_cluster.head.settings.verify_timeout }}"
       host_defaults: "{{ gpuops_cluster.head.settings.common_state == 'present' }}"

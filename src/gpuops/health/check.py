@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 from .. import files, paths, processes, programs, slurm
 from ..errors import Failure
 from ..settings import Settings
+from ..tcpxo import setup as tcpxo_setup
 from . import device, fabric, nvml, pci, readings
 from .findings import FAIL, INFO, WARN, Finding, Gpu
 from .memory import Memory
@@ -19,6 +20,7 @@ class Check:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.bus = pci.read()
+        self.tcpxo = tcpxo_setup.load()
         self.recorded = {gpu["pci"]: gpu for gpu in settings.gpus or ()}
         # A virtual machine may find all its GPUs at other addresses after a move.
         moved = len(self.bus.gpus) >= len(self.recorded) and not self.recorded.keys() <= self.bus.gpus.keys()
@@ -48,7 +50,12 @@ class Check:
             "health": lambda memory: self.health(memory, since),
             "fabric": self.fabric,
         }
-        return {name: part for name, part in parts.items() if getattr(self.settings, name)}
+        chosen = {name: part for name, part in parts.items() if getattr(self.settings, name)}
+        if setup := self.tcpxo:
+            from ..tcpxo import health
+
+            chosen.update(tcpxo=lambda _: health.of_node(setup), rxdm=lambda _: health.of_rxdm(setup))
+        return chosen
 
     def count(self) -> Iterator[Finding]:
         yield from self._unanswered()
@@ -118,8 +125,13 @@ class Check:
             entry["pid"]: self.gpu(address)
             for address in addresses
             for entry in self.answers.values.get(address, {}).get("processes", ())
-            if processes.program_of_root(entry["pid"]) not in self.settings.allowed_gpu_programs
+            if not self._is_service(entry["pid"])
         }
+
+    def _is_service(self, pid: int) -> bool:
+        from ..tcpxo import rxdm
+
+        return processes.program_of_root(pid) in self.settings.allowed_gpu_programs or rxdm.owns(pid)
 
 
 def _forbidden(path: str) -> bool:

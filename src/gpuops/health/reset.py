@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from .. import files, locks, paths, programs
 from ..errors import Failure
 from ..settings import Settings
+from ..tcpxo.setup import UNIT as RXDM
 from . import memory
 
 SECONDS = 300
@@ -21,7 +22,7 @@ class Unsupported(Failure):
 def reset(settings: Settings, addresses: Sequence[str], *, whole_node: bool) -> None:
     # The periodic check would hold the GPUs, or find them missing.
     with locks.held(locks.PERIODIC):
-        active = [unit for unit in settings.gpu_services if _systemctl("is-active", unit).status == 0]
+        active = [unit for unit in (RXDM, *settings.gpu_services) if _systemctl("is-active", unit).status == 0]
         files.save(paths.RUNTIME / "stopped-services.json", {"units": active})
         try:
             for unit in active:

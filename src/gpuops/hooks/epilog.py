@@ -6,7 +6,7 @@ import functools
 import time
 
 from ..settings import Settings
-from . import cleanup, diagnosis, enroot, gpus, mps, records, scripts, state, statistics
+from . import cleanup, diagnosis, enroot, gpus, mps, records, scripts, state, statistics, tcpxo
 from .job import Job
 from .run import JobRun
 
@@ -20,6 +20,7 @@ def run_for(job: Job, settings: Settings, *, site_scripts: bool = True) -> JobRu
     run.step("usage", gpus.note_usage)
     run.step("mps", mps.stop)
     run.step("cleanup", cleanup.kill_leftovers)
+    run.step("release_rxdm", tcpxo.release)
     run.step("dcgmstats", statistics.finish)
     # Before ECC is restored, whose reset would wipe the evidence.
     run.check_node(since=run.record["started"])

@@ -14,6 +14,8 @@ class Job:
         self._environment = environment
         self.id = int(self["ID"])
         self.node = environment.get("SLURMD_NODENAME", "")
+        self.nodes = self["NODELIST"] or environment.get("SLURM_NODELIST", self.node)
+        self.heterogeneous = "SLURM_HET_JOB_ID" in environment
         self.gpu_indices = [int(index) for index in re.findall(r"\d+", self["GPUS"])]
         self.shares_gpus = "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE" in environment  # gres/mps
         # Whole words only: "mps-per-gpu" is not "mps", and "no-ecc" or "ecc=on" is not "ecc".
@@ -28,8 +30,7 @@ class Job:
 
     @property
     def on_first_node(self) -> bool:
-        nodes = self["NODELIST"] or self._environment.get("SLURM_NODELIST", self.node)
-        return re.sub(r"\[(\d+)[^\]]*\]", r"\1", nodes).partition(",")[0] == self.node
+        return re.sub(r"\[(\d+)[^\]]*\]", r"\1", self.nodes).partition(",")[0] == self.node
 
     def has_all_cpus(self, cpus: int) -> bool:
         """Slurm lists the job's CPUs on all its nodes, and does not say which entry is this node's."""

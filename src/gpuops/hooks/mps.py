@@ -32,10 +32,12 @@ def start(run: JobRun) -> str | None:
     gpus, seconds = run.record["gpus"], run.settings.deadline_seconds
     daemons = [[gpu] for gpu in gpus] if request == PER_GPU else [gpus]
     try:
-        modes = {address: run.check.answers.values[address]["compute_mode"] for address in run.gpus}
+        # RxDM needs a context of its own on every GPU.
+        exclusive = [] if run.check.tcpxo else run.gpus
+        modes = {address: run.check.answers.values[address]["compute_mode"] for address in exclusive}
         units = [f"gpuops-mps-{run.job.id}-{number}.service" for number in range(len(daemons))]
         run.will_undo(SHARED, {"units": units, "modes": modes})
-        nvml.require(lambda gpu, _: device.set_compute_mode(gpu, device.EXCLUSIVE_PROCESS), run.gpus, seconds)
+        nvml.require(lambda gpu, _: device.set_compute_mode(gpu, device.EXCLUSIVE_PROCESS), exclusive, seconds)
         pipes = [_launch(run, number, units[number], its, request == PER_GPU) for number, its in enumerate(daemons)]
         # A client that finds no daemon silently runs without one.
         if not programs.wait_until(lambda: all(os.path.lexists(pipe / "control") for pipe in pipes), seconds):

@@ -6,7 +6,7 @@ import functools
 import time
 
 from ..settings import Settings
-from . import diagnosis, enroot, epilog, gpus, mps, scripts, state, statistics
+from . import diagnosis, enroot, epilog, gpus, mps, scripts, state, statistics, tcpxo
 from .job import Job
 from .run import JobRun
 
@@ -25,6 +25,7 @@ def run_for(job: Job, settings: Settings) -> JobRun:
         ("full_reset", gpus.full_reset),
         ("ecc", gpus.turn_ecc_off),
         ("gpu_reset", gpus.freshen),
+        ("rxdm", tcpxo.prepare),
         ("enroot", enroot.prepare),
         ("dcgmstats", statistics.start),
         ("mps", mps.start),

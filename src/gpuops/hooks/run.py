@@ -86,7 +86,9 @@ class Run:
                 return run.report(part(remembered))
 
         for name, part in self.check.parts(since).items():
-            self.step(name, functools.partial(judged, part))
+            # A job that needs RxDM waits for it later on, and no other job cares.
+            if (self.hook, name) != ("prolog", "rxdm"):
+                self.step(name, functools.partial(judged, part))
         self.report(ecc.left_off())
 
 
@@ -127,6 +129,13 @@ class JobRun(Run):
     def will_undo(self, what: str, details: Any) -> None:
         self.kept["undo"][what] = details
         state.save(self.job.id, self.kept)
+
+    def has_undone(self, what: str) -> bool:
+        """Whether there was anything to undo. Other jobs' hooks see at once that it is over."""
+        if not self.kept["undo"].pop(what, None):
+            return False
+        state.save(self.job.id, self.kept)
+        return True
 
     def refuse(self, request: str, why: str) -> str:
         """Every node of the job comes to the same answer, and the user should hear it once."""

@@ -72,10 +72,6 @@ def _entry(row: list[str]) -> Entry:
     )
 
 
-def expand(nodes: str) -> list[str]:
-    return programs.run("scontrol", "show", "hostnames", nodes, seconds=slurm.SECONDS).split()
-
-
 def addresses() -> dict[str, str]:
     """Of all nodes that the caller may see."""
     return {row[0]: row[1] for row in slurm.table("sinfo", "--Node", fields=("NodeList", "NodeAddr"))}

@@ -33,7 +33,7 @@ class Sources:
         with self._optional("Slurm"):
             entry, addresses = queue.find(name), queue.addresses()
         self.entry = entry or self._from_records(name, addresses)
-        self.nodes = queue.expand(self.entry.nodes) if self.entry.nodes else []
+        self.nodes = slurm.expand(self.entry.nodes) if self.entry.nodes else []
         if self.nodes:
             self._read_records(addresses)
             with self._optional("GPU metrics"):

@@ -32,6 +32,11 @@ CASES = {
     "a url needs its sha256": {"enroot_packages": [{"url": "https://example.org/enroot.deb"}]},
     "pyxis needs enroot": {"pyxis_packages": [{"package": "nvslurm-plugin-pyxis", "version": "1"}]},
     "job_hooks needs runtime": {"runtime_state": "absent"},
+    "v1.0.99 is none of v1.0.17,": {"tcpxo_version": "v1.0.99"},
+    "v1.0.17 goes with RxDM v1.0.23, not v1.0.10": {"tcpxo_rxdm_version": "1.0.10"},
+    "gpuops_tcpxo_ready_seconds must be from 120": {"tcpxo_ready_seconds": 20},
+    "gpuops_tcpxo_environment.NCCL_X must be": {"tcpxo_environment": {"NCCL_X": "a\nb"}},
+    "gpu1: TCPXO needs job_hooks": {"job_hooks_state": "absent", "facts": {"gpu1": {"tcpxo": {"plugin": "none"}}}},
     "claims 256 CPUs, but the node has 128": {"slurm_node": {"CPUs": 256}},
 }
 

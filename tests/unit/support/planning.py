@@ -41,6 +41,7 @@ def facts_of(name, number):
         "missing_programs": [],
         "jobs_with_changes": [],
         "ports": [],
+        "tcpxo": None,
         "nvidia": nvidia(gpus_on_bus=8 * name.startswith("gpu")),
         "architecture": "x86_64",
         "python": {"path": "/usr/bin/python3", "version": "3.13"},

@@ -1,4 +1,4 @@
-"""The program that our systemd units start."""
+"""The program that our systemd units and modules start."""
 
 from __future__ import annotations
 
@@ -6,7 +6,13 @@ import importlib
 import os
 import sys
 
-SERVICES = {"dcgm-exporter": "monitoring.exporter", "slurm-metrics": "monitoring.scheduler", "records": "jobs.service"}
+SERVICES = {
+    "dcgm-exporter": "monitoring.exporter",
+    "slurm-metrics": "monitoring.scheduler",
+    "records": "jobs.service",
+    "rxdm": "tcpxo.supervisor",
+    "tcpxo": "tcpxo.service",
+}
 
 
 def main() -> int:

@@ -1,0 +1,96 @@
+---
+argument_specs:
+  main:
+    short_description: Set up GPUDirect-TCPXO on A3 Mega nodes
+    description:
+      - It recognises them from sysfs, and does nothing on other nodes.
+    options:
+      gpuops_tcpxo_state:
+        type: str
+        choices: [present, absent]
+        default: present
+        description:
+          - V(absent) drains the node, removes all but the kernel module, and resumes it. Cluster-wide.
+      gpuops_tcpxo_version:
+        type: str
+        default: v1.0.17
+        description:
+          - The plugin's release, from V(v1.0.4) on. It decides which RxDM runs. Cluster-wide.
+      gpuops_tcpxo_rxdm:
+        type: str
+        choices: [always, jobs]
+        default: always
+        description:
+          - Whether RxDM always runs, or from the start of a node's first multi-node job to the end of its last.
+      gpuops_tcpxo_environment:
+        type: dict
+        default: {}
+        description:
+          - Variables to set for jobs, over those of the vendor's profile. V(null) removes one. Cluster-wide.
+      gpuops_tcpxo_ready_seconds:
+        type: int
+        default: 180
+        description:
+          - How long RxDM may take to start, from 120 to 1800. Cluster-wide.
+      gpuops_tcpxo_boot_seconds:
+        type: int
+        default: 180
+        description:
+          - How long slurmd waits at boot for the aperture devices and the NICs.
+      gpuops_tcpxo_idle_seconds:
+        type: int
+        default: 60
+        description:
+          - How long an upgrade waits for a node's jobs, before it leaves the node drained for the next run.
+      gpuops_tcpxo_registry:
+        type: str
+        default: us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpxo
+        description:
+          - Where the two images are. Credentials go into O(gpuops_registries).
+      gpuops_tcpxo_allow_unknown_pair:
+        type: bool
+        default: false
+        description:
+          - Accept a plugin and an RxDM that are not listed together. Cluster-wide.
+      gpuops_tcpxo_rxdm_version:
+        type: str
+        description:
+          - RxDM's tag, for such a pair. Cluster-wide.
+      gpuops_tcpxo_rxdm_arguments:
+        type: list
+        elements: str
+        default: []
+        description:
+          - Replaces the arguments that go with RxDM's version. Its C(/health) is then not asked.
+      gpuops_tcpxo_repository_url:
+        type: str
+        default: ar+https://us-apt.pkg.dev/projects/gce-ai-infra
+        description:
+          - Where C(dmabuf-import-helper) comes from, on a node whose kernel lacks the module.
+      gpuops_tcpxo_helper_packages:
+        type: list
+        elements: dict
+        default: []
+        description:
+          - That package from elsewhere, such as a patched one.
+        options:
+          file:
+            type: path
+            description:
+              - A file on the controller.
+          url:
+            type: str
+            description:
+              - Or an address from which hosts download it.
+          sha256:
+            type: str
+            description:
+              - Its checksum, which a URL needs.
+          package:
+            type: str
+            description:
+              - Or a package that apt knows.
+          version:
+            type: str
+            description:
+              - The package's whole version.

@@ -1,0 +1,1 @@
+"""GPUDirect-TCPXO on Google's A3 Mega nodes."""

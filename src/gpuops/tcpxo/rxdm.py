@@ -1,0 +1,100 @@
+"""RxDM, the daemon without which the plugin cannot start. There is one for all of a node's jobs."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Any
+
+from .. import files, locks, paths, processes, programs
+from ..errors import Failure
+from ..hooks import state
+from .setup import ALWAYS, UNIT, Setup
+
+STARTING, READY, EXITED = "starting", "ready", "exited"
+USES = "rxdm"  # among the things that a job's epilog undoes
+STOP_SECONDS = 60
+HTTP_SECONDS = 3
+
+
+def status_path() -> Path:
+    return paths.RUNTIME / "rxdm.json"
+
+
+def status() -> dict[str, Any]:
+    """What the supervisor last wrote; empty if RxDM has not been started."""
+    last = files.load(status_path())
+    if last and last["state"] != EXITED and not processes.Process(*last["supervisor"]).alive():
+        return {**last, "state": EXITED, "failure": "was killed"}
+    return last
+
+
+def problem(setup: Setup) -> str:
+    """Why a job could not use it now; "" if it could."""
+    now = status()
+    if not now:
+        return "is not running"
+    if now["state"] == READY:
+        return _unhealthy(now["health_port"]) if now["health_port"] else ""
+    overdue = time.monotonic() - now["since"] > setup.ready_seconds
+    return str(now["failure"] or (f"is not ready after {setup.ready_seconds} s" if overdue else STARTING))
+
+
+def _unhealthy(port: int) -> str:
+    """By hand, since importing http.client would cost the prolog 20 ms."""
+    import socket
+
+    try:
+        with socket.socket() as connection:
+            connection.settimeout(HTTP_SECONDS)
+            connection.connect(("127.0.0.1", port))
+            connection.sendall(b"GET /health HTTP/1.0\r\n\r\n")
+            answer = connection.makefile("rb").readline(200).decode(errors="replace").partition(" ")[2].strip()
+    except OSError as error:
+        return f"does not answer on port {port}: {error.strerror or error}"
+    return "" if answer.startswith("200") else f"reports itself unhealthy: {answer}"
+
+
+def users() -> list[int]:
+    return [job_id for job_id in state.job_ids() if state.load(job_id).get("undo", {}).get(USES)]
+
+
+def ensure_ready(setup: Setup, *, restart: bool = False) -> bool:
+    """Returns whether it had to be waited for. A job notes its use first, so that no other job's end stops it."""
+    with locks.held(locks.RXDM):
+        if not restart and not problem(setup):
+            return False
+        before = status()
+        result = programs.attempt("systemctl", "restart" if restart else "start", UNIT, seconds=setup.ready_seconds)
+    if result.status:
+        raise Failure(f"RxDM could not be started: {_journal() or result.complaint}")
+
+    def settled() -> bool:
+        now = status()
+        if now != before and now.get("state") == EXITED:
+            raise Failure(f"RxDM {now['failure']}")
+        return not (restart and now == before) and not problem(setup)
+
+    if not programs.wait_until(settled, setup.ready_seconds):
+        raise Failure(f"RxDM is not ready after {setup.ready_seconds} s ({problem(setup)}). Its log ends: {_journal()}")
+    return True
+
+
+def _journal() -> str:
+    shown = programs.attempt("journalctl", f"--unit={UNIT}", "--lines=4", "--output=cat", "--quiet", seconds=10)
+    return " | ".join(shown.output.splitlines())
+
+
+def stop_if_unused(setup: Setup) -> bool:
+    with locks.held(locks.RXDM):
+        if setup.rxdm == ALWAYS or users():
+            return False
+        programs.run("systemctl", "stop", UNIT, seconds=STOP_SECONDS)
+        status_path().unlink(missing_ok=True)
+    return True
+
+
+def owns(pid: int) -> bool:
+    """It has a context on every GPU. It is known by its container, since its program's name has changed over time."""
+    container = files.value(paths.RUNTIME / "rxdm.cid")
+    return bool(container) and processes.owner(pid) == 0 and container in files.value(processes.PROC / f"{pid}/cgroup")
