@@ -23,3 +23,15 @@ def more_inventory(cluster, tmp_path):
 
     yield add
     del cluster.inventories[1:]
+
+
+@pytest.fixture(scope="module")
+def failures_before_module(request):
+    return request.session.testsfailed
+
+
+@pytest.fixture
+def in_sequence(request, failures_before_module):
+    """For tests that build on one another. After a failure the rest would only run into their time limits."""
+    if request.session.testsfailed > failures_before_module:
+        pytest.fail("an earlier test of this file failed")

@@ -22,13 +22,17 @@ SHOW = f"echo $SLURMD_NODENAME ${{NCCL_FASTRAK_IFNAME:-none}} $({READY})"
 WITH = [f"{node} {nics} 1" for node, nics in NICS.items()]
 
 
+pytestmark = pytest.mark.usefixtures("in_sequence")
+
+
 @pytest.fixture(scope="module", autouse=True)
-def _a3mega_settings(cluster, tmp_path_factory):
+def hooks(cluster, tmp_path_factory):
+    """Here the periodic check runs as it does anywhere, since site would undo a pause."""
     inventory = tmp_path_factory.mktemp("tcpxo") / "more.ini"
     inventory.write_text("[a3mega]\ngpu01\ngpu02\n")
     cluster.inventories.append(inventory)
     hooks = Hooks(cluster, NICS)
-    yield
+    yield hooks
     hooks.restore()
     cluster.site(TAG, tcpxo_state="absent")
     for node in hooks.nodes:
@@ -44,6 +48,12 @@ def seen(cluster, options):
     return sorted(cluster.srun(f"{options} bash -c '{SHOW}'").splitlines())
 
 
+def turned_away(cluster, node):
+    """By the prolog, or because the periodic check came first. Gives the drain reason."""
+    assert "started" not in cluster.head.run("srun -N2 --immediate=2 echo started", "user1").stdout
+    return cluster.node(node)
+
+
 def variables(output):
     return dict(line.split("=", 1) for line in output.splitlines() if "=" in line)
 
@@ -55,7 +65,7 @@ def health(node):
 
 def test_a_job_across_two_kinds_of_node_runs_without_it(cluster, gpu01, gpu02):
     gpu01.sh("/opt/standins/run a3mega fit")
-    assert "gpu02" not in cluster.site(TAG, "--check", "--diff", "--limit=gpu01").changes
+    assert "install TCPXO v1.0.17" in cluster.site(TAG, "--check", "--diff", "--limit=gpu01").changes["gpu01"]
     assert not gpu01.exists("/etc/gpuops/tcpxo.json")
     run = cluster.site(TAG, tcpxo_version="1.0.4", tcpxo_rxdm="jobs")
     assert not [change for change in run.changes.get("gpu02", []) if "registries" not in change]
@@ -71,9 +81,9 @@ def test_a_node_whose_credentials_are_refused_takes_no_job(cluster, gpu02, hooks
     wrong = [{"registry": "127.0.0.1:8078", "username": "lab", "password": "expired"}]
     said = cluster.refused(TAG, "--limit=gpu02", tcpxo_version="v1.0.4", registries=wrong).said
     assert re.search("cannot pull .*(authentication required|401|unauthorized).*gpuops_registries", said)
-    assert cluster.head.run("srun -N2 true", "user1").rc != 0
-    assert f"TCPXO: the libraries are not installed in {LIBRARIES}" in cluster.node("gpu02")
-    cluster.site(TAG, tcpxo_version="v1.0.4", tcpxo_rxdm="jobs")
+    assert f"TCPXO: the libraries are not installed in {LIBRARIES}" in turned_away(cluster, "gpu02")
+    cluster.site(TAG, "--limit=gpu02", tcpxo_version="v1.0.4", tcpxo_rxdm="jobs")
+    hooks.restore()
 
 
 def test_rxdm_lives_from_the_first_job_to_the_last_with_no_registry(cluster, gpu01, gpu02):
@@ -95,11 +105,10 @@ def test_rxdm_lives_from_the_first_job_to_the_last_with_no_registry(cluster, gpu
 
 def test_an_rxdm_that_dies_is_named_at_once_and_the_job_does_not_start(cluster, gpu02, hooks):
     gpu02.fault("rxdm")
-    result = cluster.head.run("srun -N2 echo started", "user1")
-    assert "started" not in result.stdout
-    reason = cluster.node("gpu02")
+    reason = turned_away(cluster, "gpu02")
     assert "gpuops: TCPXO: RxDM exited: Failed to initialize DXS client on eth9. Its log ends:" in reason
     assert "+ restore" not in reason
+    hooks.restore()
 
 
 def test_an_upgrade_waits_for_jobs_and_a_failed_one_changes_nothing(cluster, gpu01, gpu02):
@@ -124,7 +133,7 @@ def test_an_upgrade_waits_for_jobs_and_a_failed_one_changes_nothing(cluster, gpu
     assert seen(cluster, "-N2") == WITH
 
 
-def test_a_damaged_file_is_repaired_under_a_job_and_then_nothing_changes(cluster, gpu01, gpu02):
+def test_a_damaged_file_is_repaired_under_a_job_and_then_nothing_changes(cluster, gpu01, gpu02, hooks):
     job = cluster.hold("-N2 --gres=gpu:8")
     gpu01.sh(f"cd {LIBRARIES}; printf XX | dd of=libnccl-net.so seek=99 bs=1 conv=notrunc; rm libnccl.so.2")
     assert f"libnccl-net.so, libnccl.so.2 in {LIBRARIES} are missing or changed" in health(gpu01)
@@ -140,7 +149,7 @@ def test_a_damaged_file_is_repaired_under_a_job_and_then_nothing_changes(cluster
     assert cluster.site(TAG).changes == {}
     assert gpu01.sh(requests) == before
     assert job.release() == "COMPLETED"
-    cluster.head.sh("scontrol update NodeName=gpu[01-02] State=RESUME", check=False)
+    hooks.restore()
 
 
 def test_the_environment_yields_to_the_user_and_stays_in_its_job(cluster, head, gpu01):
@@ -182,8 +191,7 @@ def test_missing_parts_are_named_and_the_node_comes_back_by_itself(cluster, gpu0
         "data NIC enp13s0 (0000:0d:00.0) has no IP address",
         "7 of 8 aperture devices are on the PCI bus",
     )
-    assert cluster.head.run("srun -N2 true", "user1").rc != 0
-    assert f"gpuops: TCPXO: {named[0]}" in cluster.node("gpu01")
+    assert f"gpuops: TCPXO: {named[0]}" in turned_away(cluster, "gpu01")
     said = cluster.refused(TAG, "--limit=gpu01").said
     assert all(text in said and text in health(gpu01) for text in named)
     assert "RxDM exited: Incorrect number of fabric NICs" in health(gpu01)

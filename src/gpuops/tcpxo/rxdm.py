@@ -62,10 +62,12 @@ def users() -> list[int]:
 def ensure_ready(setup: Setup, *, restart: bool = False) -> bool:
     """Returns whether it had to be waited for. A job notes its use first, so that no other job's end stops it."""
     with locks.held(locks.RXDM):
-        if not restart and not problem(setup):
+        if restart:
+            _stop()
+        if not problem(setup):
             return False
         before = status()
-        result = programs.attempt("systemctl", "restart" if restart else "start", UNIT, seconds=setup.ready_seconds)
+        result = programs.attempt("systemctl", "start", UNIT, seconds=setup.ready_seconds)
     if result.status:
         raise Failure(f"RxDM could not be started: {_journal() or result.complaint}")
 
@@ -73,7 +75,7 @@ def ensure_ready(setup: Setup, *, restart: bool = False) -> bool:
         now = status()
         if now != before and now.get("state") == EXITED:
             raise Failure(f"RxDM {now['failure']}")
-        return not (restart and now == before) and not problem(setup)
+        return not problem(setup)
 
     if not programs.wait_until(settled, setup.ready_seconds):
         raise Failure(f"RxDM is not ready after {setup.ready_seconds} s ({problem(setup)}). Its log ends: {_journal()}")
@@ -89,9 +91,13 @@ def stop_if_unused(setup: Setup) -> bool:
     with locks.held(locks.RXDM):
         if setup.rxdm == ALWAYS or users():
             return False
-        programs.run("systemctl", "stop", UNIT, seconds=STOP_SECONDS)
-        status_path().unlink(missing_ok=True)
+        _stop()
     return True
+
+
+def _stop() -> None:
+    programs.run("systemctl", "stop", UNIT, seconds=STOP_SECONDS)
+    status_path().unlink(missing_ok=True)
 
 
 def owns(pid: int) -> bool:
