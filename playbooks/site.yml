@@ -46,7 +46,7 @@
     - name: The gpuops command
       ansible.builtin.import_role: { name: gpuops.slurm.runtime, rolespec_validate: false }
       when: gpuops.wanted.runtime
-      tags: [runtime, job_hooks, nccl_inspector, tcpxo]
+      tags: [runtime, job_hooks, nccl_inspector, bench, tcpxo]
     - name: The SPANK plugin
       ansible.builtin.import_role: { name: gpuops.slurm.spank_plugin, rolespec_validate: false }
       when: gpuops.wanted.spank_plugin
@@ -71,6 +71,9 @@
       ansible.builtin.import_role: { name: gpuops.slurm.pyxis, rolespec_validate: false }
       when: gpuops.wanted.pyxis
       tags: [pyxis, gpu_stack]
+    - name: The benchmark launcher
+      ansible.builtin.import_role: { name: gpuops.slurm.bench, rolespec_validate: false }
+      tags: bench
     - name: GPUDirect-TCPXO
       ansible.builtin.import_role: { name: gpuops.slurm.tcpxo, rolespec_validate: false }
       tags: tcpxo

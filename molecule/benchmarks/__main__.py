@@ -6,7 +6,16 @@ import argparse
 import importlib
 import sys
 
-BENCHMARKS = ("idle-run", "health", "hook-soak", "stragglers", "nccl-report", "job-report", "tcpxo-prolog")
+BENCHMARKS = (
+    "idle-run",
+    "health",
+    "hook-soak",
+    "stragglers",
+    "nccl-report",
+    "job-report",
+    "tcpxo-prolog",
+    "bench-plan",
+)
 
 parser = argparse.ArgumentParser(prog="bin/benchmark", description="docs/benchmarks.md says what each measures.")
 parser.add_argument("name", choices=BENCHMARKS)

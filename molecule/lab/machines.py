@@ -13,7 +13,7 @@ from pathlib import Path
 
 from standins import description
 
-from . import native, repository
+from . import native, repository, trtllm
 from .layout import BUILT, HOME_VOLUME, NAME, SSH_KEY, STANDINS, STATE, SUBNET, container, node_directory
 from .podman import LABEL, PODMAN, LabError, checked, common_options, exists, ours, podman
 
@@ -40,7 +40,7 @@ class Machine:
 
 def prepare_host() -> bool:
     """Make what all machines share: an SSH key, a network, /home and the stand-ins' packages."""
-    changed = native.build() | repository.build()
+    changed = native.build() | repository.build() | trtllm.build()
     if not SSH_KEY.exists():
         STATE.mkdir(exist_ok=True)
         checked("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", NAME, "-f", str(SSH_KEY))

@@ -15,6 +15,7 @@ from .text import printable
 
 # Each module has configure(parser), which sets the default `run`.
 COMMANDS = {
+    "bench": ("bench.command", "plan, submit and compare disaggregated TensorRT-LLM benchmarks"),
     "health": ("health.command", "check this node's GPUs and fabric, or judge a saved log"),
     "job": ("jobs.command", "say what happened to a job and its GPUs"),
     "nccl": ("nccl.command", "find what slows a job's collectives, from NCCL Inspector's dumps"),

@@ -80,6 +80,12 @@ def table(*command: str, fields: Sequence[str]) -> list[list[str]]:
     return [[row[0].rpartition("\n")[2], *row[1:]] for row in rows]
 
 
+def forget_callers_defaults() -> None:
+    """Those such as SQUEUE_PARTITION would hide jobs and nodes."""
+    for name in [name for name in os.environ if name.startswith(("SQUEUE_", "SINFO_", "SACCT_"))]:
+        del os.environ[name]
+
+
 def setting(key: str) -> str:
     found = re.search(rf"^{key} *= *(.*)", programs.run("scontrol", "show", "config", seconds=SECONDS), re.MULTILINE)
     return found[1] if found else ""

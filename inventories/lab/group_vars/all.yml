@@ -29,3 +29,5 @@ gpuops_enroot_packages:
   - file: "{{ built }}/repository/enroot_4.1.2-1.deb"
 gpuops_pyxis_packages:
   - file: "{{ built }}/repository/nvslurm-plugin-pyxis_0.24.0-24.11.deb"
+gpuops_bench_image: /opt/standins-built/trtllm
+gpuops_bench_mounts: ["/home:/home"]

@@ -37,7 +37,10 @@ def hooks(cluster, tmp_path_factory):
     cluster.site(TAG, tcpxo_state="absent")
     for node in hooks.nodes:
         node.sh("/opt/standins/run a3mega unfit")
-        assert node.sh("find /etc /var/lib/tcpxo -iname '*tcpxo*' -type f -o -name '*.so' -o -name '*rxdm*'") == ""
+        assert (
+            node.sh("find /etc /var/lib/tcpxo -iname '*tcpxo*' -type f -o -name '*.so' -o -name '*rxdm*'", check=False)
+            == ""
+        )
     del cluster.inventories[1:]
     cluster.site("--tags=container_engine,slurm")
     assert "tcpxo" not in cluster.slurm_files()

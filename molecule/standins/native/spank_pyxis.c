@@ -18,18 +18,28 @@ int unshare(int flags);
 const char plugin_name[] = "pyxis", plugin_type[] = "spank";
 const unsigned int plugin_version = SLURM_VERSION, spank_plugin_version = 1;
 
-static char *image;
+enum { IMAGE, NAME, MOUNTS, IGNORED };
+static char *given[IGNORED + 1];
 
-static int on_image(int value, const char *text, int remote)
+static int on_option(int which, const char *text, int remote)
 {
-    image = strdup(text);
+    given[which] = text ? strdup(text) : NULL;
     return 0;
 }
 
 int slurm_spank_init(void *spank, int argc, char **argv)
 {
-    static struct option option = {"container-image", "PATH", "[pyxis] the image to use", 1, 0, on_image};
-    return spank_option_register(spank, &option);
+    static struct option options[] = {
+        {"container-image", "PATH", "[pyxis] the image to use", 1, IMAGE, on_option},
+        {"container-name", "NAME", "[pyxis] a container that later steps use again", 1, NAME, on_option},
+        {"container-mounts", "SRC:DST[,SRC:DST]", "[pyxis] bind mounts", 1, MOUNTS, on_option},
+        {"no-container-mount-home", NULL, "[pyxis] do not mount the home directory", 0, IGNORED, on_option},
+        {"container-writable", NULL, "[pyxis] make the container writable", 0, IGNORED, on_option},
+    };
+
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++)
+        spank_option_register(spank, &options[i]);
+    return 0;
 }
 
 static int write_file(const char *path, const char *format, unsigned id)
@@ -44,9 +54,13 @@ int slurm_spank_task_init(void *spank, int argc, char **argv)
     unsigned uid = getuid(), gid = getgid();
     FILE *file;
 
-    if (!image)
+    if (!given[IMAGE])
         return 0;
-    setenv("IMAGE", image, 1);
+    setenv("IMAGE", given[IMAGE], 1);
+    if (given[NAME])
+        setenv("NAME", given[NAME], 1);
+    if (given[MOUNTS])
+        setenv("MOUNTS", given[MOUNTS], 1);
     if (!(file = popen("/usr/bin/enroot create \"$IMAGE\"", "r")) || fscanf(file, "%4095s", root) != 1)
         return -1;
     pclose(file);

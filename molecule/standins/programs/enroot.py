@@ -23,10 +23,14 @@ def main(arguments: list[str]) -> int:
     if verb == "create":
         for name in ("RUNTIME", "CACHE"):
             Path(_setting(f"ENROOT_{name}_PATH", "/run/enroot"), "used").touch()
-        print(shutil.copytree(path, f"{_setting('ENROOT_DATA_PATH', '/nonexistent')}/pyxis_{os.getpid()}"))
+        root = Path(_setting("ENROOT_DATA_PATH", "/nonexistent"), f"pyxis_{os.environ.get('NAME', os.getpid())}")
+        print(root if root.exists() else shutil.copytree(path, root, symlinks=True))
         return 0
-    lines = (line for fstab in sorted(Path("/etc/enroot/mounts.d").glob("*.fstab")) for line in fstab.open())
+    tables = [*sorted(Path("/etc/enroot/mounts.d").glob("*.fstab")), Path(path, "etc/fstab")]
+    lines = (line for fstab in filter(Path.exists, tables) for line in fstab.open())
     entries = [line.split() for line in lines if line.strip() and not line.startswith("#")]
+    asked = (mount.split(":") for mount in os.environ.get("MOUNTS", "").split(",") if mount)
+    entries += [[parts[0], parts[len(parts) > 1], "none", "x-create=dir"] for parts in asked]
     for source, target, _, options, *_ in [["/dev", "/dev", "none", "x-create=dir"], *entries]:
         try:
             if "x-create=dir" in options:

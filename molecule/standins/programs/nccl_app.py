@@ -49,7 +49,7 @@ def _inspector_runs() -> bool:
 def _exchange(rank: int, ranks: int, delay: int) -> list[int]:
     """Every rank's delay, through the shared home."""
     run = ".".join(os.environ.get(f"SLURM_{name}", "") for name in ("JOB_ID", "STEP_ID", "RESTART_COUNT"))
-    meeting = Path.home() / ".nccl-app" / run
+    meeting = Path(os.environ["HOME"], ".nccl-app", run)
     meeting.mkdir(parents=True, exist_ok=True)
     (meeting / f"{rank}={delay}").touch()
     while len(names := os.listdir(meeting)) < ranks:

@@ -2,7 +2,7 @@
 - name: Install gpuops and its wheels
   gpuops.slurm.runtime:
     state: "{{ gpuops.settings.runtime_state }}"
-    wheels: "{{ ['nvidia_ml_py'] + (['duckdb', 'jinja2', 'markupsafe'] if runtime_analyses else []) }}"
+    wheels: "{{ ['nvidia_ml_py'] + (['duckdb', 'jinja2', 'markupsafe', 'pyyaml'] if runtime_analyses else []) }}"
     wheel_directory: "{{ gpuops.settings.wheel_directory }}"
     launchers:
       gpuops: "{{ lookup('ansible.builtin.template', 'launcher.j2', template_vars={'module': 'cli'}) }}"

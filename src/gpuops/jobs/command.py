@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 from pathlib import Path
 
-from .. import terminal
+from .. import slurm, terminal
 from . import compare, report, verdict
 from .sources import Sources
 
@@ -21,9 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    # The caller's own defaults, such as SQUEUE_PARTITION, would hide the job.
-    for name in [name for name in os.environ if name.startswith(("SQUEUE_", "SINFO_", "SACCT_"))]:
-        del os.environ[name]
+    slurm.forget_callers_defaults()
     sources = Sources(options.job)
     result = report.build(sources)
     if options.compare:

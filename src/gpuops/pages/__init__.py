@@ -34,8 +34,9 @@ def chart(
     *,
     x_format: Callable[[float], str] = "{:g}".format,
     log_x: bool = False,
+    band: Sequence[Point] = (),
 ) -> dict[str, Any] | None:
-    """What the `chart` macro draws."""
+    """What the `chart` macro draws. `band` highlights some of the curves' points."""
     points = [point for curve in curves.values() for point in curve]
     if not points:
         return None
@@ -60,6 +61,7 @@ def chart(
         "y_label": y_label,
         "x_ticks": [(place(x, 0)[0], x_format(x)) for x in x_ticks],
         "y_ticks": [(place(0, y)[1], f"{y:g}") for y in y_ticks],
+        "band": [place(*point) for point in band],
         "curves": [
             {"name": name, "colour": COLOURS[number % len(COLOURS)], "points": [place(*point) for point in curve]}
             for number, (name, curve) in enumerate(curves.items())

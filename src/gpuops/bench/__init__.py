@@ -1,0 +1,1 @@
+"""Disaggregated TensorRT-LLM benchmarks, from upstream's config.yaml."""
