@@ -33,7 +33,7 @@ def hooks(cluster, tmp_path_factory):
     cluster.inventories.append(inventory)
     hooks = Hooks(cluster, NICS)
     yield hooks
-    hooks.restore()
+    cluster.end_all_jobs()
     cluster.site(TAG, tcpxo_state="absent")
     for node in hooks.nodes:
         node.sh("/opt/standins/run a3mega unfit")
@@ -44,7 +44,7 @@ def hooks(cluster, tmp_path_factory):
     del cluster.inventories[1:]
     cluster.site("--tags=container_engine,slurm")
     assert "tcpxo" not in cluster.slurm_files()
-    cluster.await_idle(*NICS)
+    hooks.restore()
 
 
 def seen(cluster, options):
@@ -84,7 +84,8 @@ def test_a_node_whose_credentials_are_refused_takes_no_job(cluster, gpu02, hooks
     wrong = [{"registry": "127.0.0.1:8078", "username": "lab", "password": "expired"}]
     said = cluster.refused(TAG, "--limit=gpu02", tcpxo_version="v1.0.4", registries=wrong).said
     assert re.search("cannot pull .*(authentication required|401|unauthorized).*gpuops_registries", said)
-    assert f"TCPXO: the libraries are not installed in {LIBRARIES}" in turned_away(cluster, "gpu02")
+    assert turned_away(cluster, "gpu02").startswith("drained gpuops: TCPXO: ")
+    assert f"TCPXO: the libraries are not installed in {LIBRARIES}" in health(gpu02)
     cluster.site(TAG, "--limit=gpu02", tcpxo_version="v1.0.4", tcpxo_rxdm="jobs")
     hooks.restore()
 
@@ -194,7 +195,7 @@ def test_missing_parts_are_named_and_the_node_comes_back_by_itself(cluster, gpu0
         "data NIC enp13s0 (0000:0d:00.0) has no IP address",
         "7 of 8 aperture devices are on the PCI bus",
     )
-    assert f"gpuops: TCPXO: {named[0]}" in turned_away(cluster, "gpu01")
+    assert turned_away(cluster, "gpu01").startswith("drained gpuops: TCPXO: ")
     said = cluster.refused(TAG, "--limit=gpu01").said
     assert all(text in said and text in health(gpu01) for text in named)
     assert "RxDM exited: Incorrect number of fabric NICs" in health(gpu01)
