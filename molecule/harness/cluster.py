@@ -27,7 +27,7 @@ class Machine:
     def run(self, script, user="root"):
         # testinfra would take 255, with which srun refuses an option, for a failure of SSH.
         command = "timeout 100 runuser -u %s -- bash -c %s; exit $(($? == 255 ? 254 : $?))"
-        result = self.infra.run(command, user, f"cd; {script}")
+        result = self.infra.run(command, user, f"cd; PATH=$PATH:/opt/slurm/bin; {script}")
         assert result.rc != 124, f"{self.name}: timed out: {script}"
         return result
 
@@ -92,7 +92,8 @@ class Cluster:
         assert run.status != 0, run.output[-6000:]
         return run
 
-    def start_machine(self, name, address, **description):
+    @staticmethod
+    def start_machine(name, address, **description):
         steps.start({"inventory_hostname": name, "ansible_host": address, **description})
         return Machine(name)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from .layout import INVENTORY, SUBNET
 
 DEFAULT_NODES = 2
@@ -29,4 +31,4 @@ def write(nodes: int = DEFAULT_NODES, profile: str = "plain") -> None:
 
 
 if __name__ == "__main__":
-    write()
+    write(int(sys.argv[1]) if sys.argv[1:] else DEFAULT_NODES)

@@ -77,6 +77,7 @@ def _show_gpu(gpu: Node, *, switched: bool) -> None:
         gpu,
         uuid=gpu["uuid"],
         model=gpu["model"],
+        serial=int(gpu["uuid"][-10:], 16),
         minor=gpu["minor"],
         lost=int(faults.off_the_bus(gpu)),
         hang=has("hang"),

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..plugin_utils import _inventory, _plan, _spank, _survey
+from ..module_utils._errors import Failure
+from ..plugin_utils import _inventory, _lease, _plan, _spank, _survey
 from ..plugin_utils._action import Action
 
 
 class ActionModule(Action):
-    _VALID_ARGS: frozenset[str] = frozenset()
+    _VALID_ARGS = frozenset({"lock", "without", "upgrading"})
 
     def act(self, variables: Mapping[str, Any]) -> dict[str, Any]:
-        hostvars = variables["hostvars"]
-        inventory = _inventory.read(variables["groups"], hostvars)
+        hostvars, leaving = variables["hostvars"], set(self._task.args.get("without") or ())
+        groups = {name: [host for host in hosts if host not in leaving] for name, hosts in variables["groups"].items()}
+        inventory = _inventory.read(groups, hostvars)
         surveys = {
             host: hostvars[host]["gpuops"] for host in variables["ansible_play_batch"] if host in inventory.settings
         }
@@ -22,6 +24,25 @@ class ActionModule(Action):
             surveys[inventory.head] = _survey.survey(inventory.shared, self.run_module)
         with_slurm = {host: survey for host, survey in surveys.items() if host in inventory.slurm_hosts}
         builds = sorted({survey["spank_build"] for survey in with_slurm.values() if survey["os"]})
-        stored = self.run_module("gpuops.slurm.node_records", {"hosts": list(inventory.settings), "builds": builds})
-        plan = _plan.plan(inventory, stored["records"], surveys)
-        return {**plan, "spank": _spank.plan(inventory.head, with_slurm, stored["builds"])}
+        question = {
+            "hosts": list(inventory.settings),
+            "builds": builds,
+            "joined": surveys[inventory.head]["facts"]["joined"],
+        }
+
+        def ask(lease: dict[str, Any] | None) -> dict[str, Any]:
+            return self.run_module("gpuops.slurm.node_records", {**question, "lease": lease})
+
+        locks = self._task.args.get("lock") and not self._task.check_mode
+        stored = _lease.taken(inventory.shared, ask) if locks else ask(None)
+        run = stored["lease"]["number"] if locks else ""
+        try:
+            upgrading = bool(self._task.args.get("upgrading"))
+            plan = _plan.plan(inventory, stored["records"], surveys, stored["site"], upgrading=upgrading)
+            if not stored["has_run"] and self._task.args.get("lock") and not inventory.shared["restore_from"]:
+                _plan.refuse_takeover(inventory, surveys)
+        except Failure:
+            if locks:
+                self.run_module("gpuops.slurm.run_lock", {"release": run})
+            raise
+        return {**plan, "run": run, "spank": _spank.plan(inventory.head, with_slurm, stored["builds"])}

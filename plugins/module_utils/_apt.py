@@ -75,6 +75,22 @@ def install(specifications: list[str], *options: str, replace: bool = False) -> 
         raise Failure(f"cannot install {', '.join(specifications)}: {problem}{lists}")
 
 
+def upgradable(*, refresh: bool) -> list[str]:
+    """Apart from those that are held."""
+    if refresh and (problem := _when_unlocked("apt-get", "update", "--error-on=any")):
+        raise Failure(f"the package lists cannot be refreshed: {problem}")
+    return re.findall(
+        r"(?m)^Inst (\S+)", attempt("apt-get", "--simulate", "upgrade", "--with-new-pkgs", timeout=300).stdout
+    )
+
+
+def upgrade() -> None:
+    keep = [f"-oDpkg::Options::={option}" for option in KEEP_CONFIGURATION]
+    _when_unlocked("dpkg", *KEEP_CONFIGURATION, "--configure", "--pending")
+    if problem := _when_unlocked("apt-get", "upgrade", "-qq", "--with-new-pkgs", "--no-install-recommends", *keep):
+        raise Failure(f"apt-get upgrade failed: {problem}")
+
+
 def refresh_only(source: Path) -> str:
     """Fetch one repository's lists. Returns the complaint, or "" if they are good."""
     alone = (f"-oDir::Etc::SourceList={source}", "-oDir::Etc::SourceParts=-", "-oAPT::Get::List-Cleanup=false")

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from ._errors import Failure
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+JOINED = Path("/etc/gpuops/slurm.json")
+_location: dict[str, Any] = {}
 NOT_FOUND = 127
 TIMED_OUT = 124
 
@@ -18,7 +22,20 @@ TIMED_OUT = 124
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     """The caller's proxies and the like, but none of the variables that redirect Slurm's commands."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SLURM", "SQUEUE", "SRUN"))}
-    return {**inherited, "PATH": SYSTEM_PATH, "LC_ALL": "C", **(extra or {})}
+    return {**inherited, "PATH": SYSTEM_PATH, "LC_ALL": "C", **_joined_slurm(), **(extra or {})}
+
+
+def use_slurm(location: Mapping[str, Any]) -> None:
+    """Before the note of where it is has been written."""
+    _location.update(location)
+
+
+def _joined_slurm() -> dict[str, str]:
+    try:
+        location = _location or json.loads(JOINED.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return {"PATH": f"{location['prefix']}/bin:{SYSTEM_PATH}", "SLURM_CONF": location["conf"]}
 
 
 def attempt(

@@ -49,7 +49,8 @@ def converge_engine(host: Host, parameters: Mapping[str, Any]) -> dict[str, str]
         host.packages(parameters["packages"])
     if parameters["version_asked"] or not installed:
         host.pinned_packages(dict.fromkeys(TOOLKIT, parameters["version"]))
-    if engine() == "docker":
+    # --gpus works without it.
+    if engine() == "docker" and parameters["tell_docker"]:
         _tell_docker(host)
     _store_credentials(host, parameters["registries"])
     return {"engine": engine()}

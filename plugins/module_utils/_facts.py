@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Mapping
 from typing import Any
 
-from . import _apt, _files, _hardware, _job_hooks, _platform, _records, _spank, _systemd
+from . import _apt, _backup, _files, _hardware, _job_hooks, _lock, _platform, _records, _rollout, _spank, _systemd
+from ._host import STATE_DIRECTORY
 from ._nvidia import facts as nvidia
+from ._slurm import foreign
 from ._tcpxo import hardware as tcpxo
 
 # What shows that a component, or a part of it, is on a host. One that is not wanted and not there costs no call.
@@ -16,6 +19,8 @@ TRACES = {
     "spank_plugin": (str(_spank.PLUGIN),),
     "enroot": ("/etc/gpuops/enroot.json",),
     "pyxis": ("/usr/local/lib/gpuops/spank_pyxis.so",),
+    "accounting": ("/etc/systemd/system/slurmdbd.service.d/gpuops.conf",),
+    "pam_adopt": ("/etc/pam.d/gpuops-adopt",),
     "firewall": ("/etc/gpuops/firewall.nft",),
     "job_hooks": ("/etc/gpuops/hooks.json",),
     "nccl_inspector": ("/etc/gpuops/nccl.json", "/usr/local/lib/gpuops/nccl-inspector"),
@@ -33,9 +38,14 @@ def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
             "slurm_installed": installed,
             "slurm_candidate": next(filter(None, candidates), None),
             "slurmd_active": _systemd.state("slurmd.service").active,
+            "controller_active": _systemd.state("slurmctld.service").active,
             "missing_programs": _files.missing_programs(parameters["programs"]),
             "nvidia": nvidia.read(),
             "tcpxo": tcpxo.read(),
+            "joined": None if parameters["joined"] is None else foreign.locate(parameters["joined"]),
+            "ids": {name: ids[0] for name in ("slurm", "munge") if (ids := _files.ids(name))},
+            "rolled": _rollout.finished(),
+            "time": time.time(),
             "components": [name for name, traces in TRACES.items() if any(map(os.path.lexists, traces))],
             "jobs_with_changes": _job_hooks.jobs_with_changes(),
         }
@@ -43,4 +53,10 @@ def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def kept_on_head(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    return {"records": _records.load(parameters["hosts"]), "builds": _spank.stored(parameters["builds"])}
+    return {
+        "lease": parameters["lease"] and _lock.take(parameters["lease"]),
+        "records": _records.load(parameters["hosts"]),
+        "builds": _spank.stored(parameters["builds"]),
+        "site": parameters["joined"] and foreign.configuration(parameters["joined"]),
+        "has_run": (STATE_DIRECTORY / "slurm-last-good.json").exists() or _backup.PENDING.exists(),
+    }

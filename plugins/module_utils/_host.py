@@ -43,7 +43,7 @@ class Host:
         missing = [name for name in wanted if name not in present]
         if not missing:
             return
-        self._diff("packages", "", "".join(f"{name}\n" for name in missing))
+        self.diff("packages", "", "".join(f"{name}\n" for name in missing))
         self.changes += [f"install {name}" for name in missing]
         if not self.check_mode:
             _apt.install([f"{name}={version}*" if version else name for name in missing])
@@ -53,7 +53,7 @@ class Host:
         present = _apt.installed_versions(versions)
         wrong = {name: start for name, start in versions.items() if not present.get(name, "").startswith(start)}
         if wrong:
-            self._diff("packages", "", "".join(f"{name} {start}\n" for name, start in wrong.items()))
+            self.diff("packages", "", "".join(f"{name} {start}\n" for name, start in wrong.items()))
             self.changes += [f"install {name} {start}" for name, start in wrong.items()]
             if restarts:
                 self.owe_restart(restarts)
@@ -105,9 +105,9 @@ class Host:
                 _set_permissions(path, mode, owner)
             return
         if secret:
-            self._diff(str(path), "(secret)\n" if old else "", "(new secret)\n" if new else "")
+            self.diff(str(path), "(secret)\n" if old else "", "(new secret)\n" if new else "")
         else:
-            self._diff(str(path), _shown(old), _shown(new))
+            self.diff(str(path), _shown(old), _shown(new))
         if restarts:
             self.owe_restart(restarts)
         if not self.intend(f"{'remove' if new is None else 'write'} {path}"):
@@ -133,9 +133,11 @@ class Host:
             shutil.rmtree(path)
 
     def files(self, entries: Iterable[Mapping[str, Any]], *, present: bool = True) -> None:
-        """Apply a module's `files` option."""
+        """Apply a module's `files` option. One that is removed gives way to the file that it once replaced."""
         for entry in entries:
-            content = entry["content"] if present else None
+            content = entry["content"] if present else self._replaced(Path(entry["path"]))
+            if not present and content and not _has_our_mark(Path(entry["path"])):
+                continue  # it is back already
             before = len(self.changes)
             self.file(Path(entry["path"]), content, restarts=entry.get("restarts"))
             # systemd rereads a unit by itself when it is restarted; this is for those that are not.
@@ -222,12 +224,22 @@ class Host:
         return self.state_directory / "restart-owed" / unit
 
     def _save_original(self, path: Path, content: bytes) -> None:
-        saved = self.state_directory / "originals" / path.relative_to("/")
-        if not saved.exists():
-            _files.replace(saved, content, 0o600)
+        if not self._original(path).exists():
+            _files.replace(self._original(path), content, 0o600)
 
-    def _diff(self, name: str, before: str, after: str) -> None:
+    def _replaced(self, path: Path) -> bytes | None:
+        """Under a name of ours, an original is only a file of ours that someone damaged."""
+        return None if "gpuops" in str(path) else _files.read(self._original(path))
+
+    def _original(self, path: Path) -> Path:
+        return self.state_directory / "originals" / path.relative_to("/")
+
+    def diff(self, name: str, before: str, after: str) -> None:
         self.diffs.append({"before_header": name, "after_header": name, "before": before, "after": after})
+
+
+def _has_our_mark(path: Path) -> bool:
+    return OUR_MARK in (_files.read(path) or b"")
 
 
 def _shown(content: bytes | None) -> str:

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
-import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from . import _lock
 from ._errors import Failure, NotSent
 from ._host import Host
 
 Parameters = Mapping[str, Any]
-LOCK = "/run/gpuops-converge.lock"
 
 # The options of doc_fragments/_component.py.
 STATE = {"state": {"type": "str", "choices": ["present", "absent"], "default": "present"}}
@@ -52,8 +50,10 @@ SLURM = {
 }
 
 
-def converge(module: AnsibleModule, logic: Callable[[Host, Parameters], Mapping[str, Any] | None]) -> None:
-    """Run a module that changes its host."""
+def converge(
+    module: AnsibleModule, logic: Callable[[Host, Parameters], Mapping[str, Any] | None], *, alone: bool = True
+) -> None:
+    """Run a module that changes its host. One that only waits, or only talks to Slurm, need not be `alone`."""
     host = Host(check_mode=module.check_mode)
 
     def report() -> dict[str, Any]:
@@ -66,24 +66,13 @@ def converge(module: AnsibleModule, logic: Callable[[Host, Parameters], Mapping[
         }
 
     try:
-        with contextlib.nullcontext() if module.check_mode else _alone():
+        with contextlib.nullcontext() if module.check_mode else _lock.turn(alone=alone):
             result = logic(host, module.params) or {}
     except NotSent:
         result = {"needs_files": True}
     except (Failure, OSError) as failure:
         module.fail_json(msg=str(failure), **report())
     module.exit_json(**report(), **result)
-
-
-@contextlib.contextmanager
-def _alone() -> Iterator[None]:
-    """A module goes on when ansible-playbook is killed; the next run waits here for it."""
-    descriptor = os.open(LOCK, os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)  # under Mitogen, the process outlives the module
 
 
 def inspect(module: AnsibleModule, logic: Callable[[Parameters], Mapping[str, Any]]) -> None:

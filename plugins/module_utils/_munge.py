@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from . import _files
+from . import _backup, _files
 from ._commands import attempt, complaint
 from ._errors import Failure
 from ._host import Host
@@ -23,7 +23,8 @@ EXPIRED, REWOUND, REPLAYED = 15, 16, 17  # unmunge's exit status
 
 def converge(host: Host, parameters: Mapping[str, Any]) -> None:
     # Read before the package is installed, since that makes a key of its own.
-    key = base64.b64decode(parameters["key"]) if parameters["key"] else _files.read(KEY) or os.urandom(KEY_BYTES)
+    own = _files.read(_backup.PENDING / _backup.MUNGE_KEY) or _files.read(KEY)
+    key = base64.b64decode(parameters["key"]) if parameters["key"] else own or os.urandom(KEY_BYTES)
     had_key = KEY.exists()
     host.packages(parameters["packages"])
     host.file(KEY, key, mode=0o600, owner="munge", restarts=UNIT, secret=True, save_original=had_key)

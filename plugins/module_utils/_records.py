@@ -63,3 +63,8 @@ def save(host: Host, records: Mapping[str, Record], directory: Path = DIRECTORY)
     for name, record in records.items():
         text = json.dumps(record, indent=1, sort_keys=True) + "\n"
         host.file(path_of(name, directory), _files.as_bytes(text), save_original=False)
+
+
+def forget(host: Host, inventory_names: Iterable[str]) -> None:
+    for name in inventory_names:
+        host.file(path_of(name), None, save_original=False)

@@ -18,6 +18,10 @@ extends_documentation_fragment:
   - gpuops.slurm._component.packages
   - gpuops.slurm._component.files
 options:
+  tell_docker:
+    description: Add the C(nvidia) runtime to Docker's C(daemon.json).
+    type: bool
+    default: true
   version:
     description: How the version to install begins.
     type: str
@@ -77,6 +81,7 @@ def main() -> None:
         **STATE,
         **PACKAGES,
         **FILES,
+        "tell_docker": {"type": "bool", "default": True},
         "version": {"type": "str", "required": True},
         "version_asked": {"type": "bool", "default": False},
         "registries": {

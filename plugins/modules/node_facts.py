@@ -25,6 +25,9 @@ options:
     type: list
     elements: str
     default: []
+  joined:
+    description: Find a Slurm that someone else set up. The keys C(prefix) and C(conf) may say where it is.
+    type: dict
   programs:
     description: Paths or globs that should be executable files.
     type: list
@@ -71,6 +74,7 @@ def main() -> None:
     arguments = {
         "slurm_packages": {"type": "list", "elements": "str", "default": []},
         "slurm_candidates": {"type": "list", "elements": "str", "default": []},
+        "joined": {"type": "dict"},
         "programs": {"type": "list", "elements": "str", "default": []},
     }
     inspect(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _facts.gather)

@@ -19,6 +19,12 @@ options:
     type: list
     elements: str
     required: true
+  lease:
+    description: A request for the lease that keeps two runs apart. The answer is the one in force.
+    type: dict
+  joined:
+    description: Where someone else's Slurm is, whose configuration is then read too.
+    type: dict
   builds:
     description: Names of builds of the SPANK plugin.
     type: list
@@ -52,6 +58,8 @@ from ..module_utils._module import inspect
 def main() -> None:
     arguments = {
         "hosts": {"type": "list", "elements": "str", "required": True},
+        "lease": {"type": "dict"},
+        "joined": {"type": "dict"},
         "builds": {"type": "list", "elements": "str", "default": []},
     }
     inspect(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _facts.kept_on_head)

@@ -14,6 +14,20 @@ author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - gpuops.slurm._component.looks
+options:
+  lock:
+    description: Take the lease that keeps two runs apart. The run's number is returned as C(run).
+    type: bool
+    default: false
+  without:
+    description: Plan as if these hosts were not in the inventory.
+    type: list
+    elements: str
+    default: []
+  upgrading:
+    description: Let hosts have an older Slurm than C(gpuops_slurm_version).
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""

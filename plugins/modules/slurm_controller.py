@@ -35,6 +35,11 @@ options:
     description: Node records to save once the configuration is in force, by inventory name.
     type: dict
     default: {}
+  forget:
+    description: Hosts whose records to remove then.
+    type: list
+    elements: str
+    default: []
   plugstack:
     description: Our lines for the end of C(plugstack.conf). Other lines in that file stay.
     type: list
@@ -73,6 +78,10 @@ changes:
   elements: str
   returned: always
   sample: [install munge, write /etc/munge/munge.key, start munge.service]
+impact:
+  description: For each changed setting, C(reconfigure), C(restart) or C(fatal to jobs). Check mode warns with it too.
+  type: dict
+  returned: success
 """
 
 from ansible.module_utils.basic import AnsibleModule
@@ -89,6 +98,7 @@ def main() -> None:
         "user": {"type": "str", "default": "slurm"},
         "directories": {"type": "list", "elements": "path", "default": []},
         "records": {"type": "dict", "default": {}},
+        "forget": {"type": "list", "elements": "str", "default": []},
         "plugstack": {"type": "list", "elements": "str", "default": []},
         "unprepared": {"type": "list", "elements": "str", "default": []},
         "witnesses": {"type": "list", "elements": "str", "default": []},

@@ -16,6 +16,9 @@ extends_documentation_fragment:
   - gpuops.slurm._component.packages
   - gpuops.slurm._component.slurm
 options:
+  joined:
+    description: Where someone else's Slurm is. Its headers are then used, and none are installed.
+    type: dict
   name:
     description: Names the Slurm release, operating system, architecture and sources.
     type: str
@@ -59,6 +62,7 @@ def main() -> None:
     arguments = {
         **PACKAGES,
         **SLURM,
+        "joined": {"type": "dict"},
         "name": {"type": "str", "required": True},
         "sources": {"type": "dict", "default": {}},
         "library": {"type": "str"},

@@ -7,10 +7,12 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release as releases
+from ..module_utils._slurm.install import UID as SLURM_UID
 from ..module_utils._slurm.release import Release
 from ._problems import Problems
 from ._survey import Survey, families
 
+MUNGE_SECONDS, NOTICEABLE_SECONDS = 300, 5
 OWN_PACKAGES = "build or get slurm-smd packages, and set gpuops_slurm_packages=slurm-smd with gpuops_slurm_repository"
 
 
@@ -26,9 +28,14 @@ def check_system(survey: Survey, *, running: bool = True) -> None:
         raise Failure("systemd is not running; boot the host, or use the image playbook if it is an image")
 
 
-def check_host(survey: Survey, *, running: bool = True) -> None:
+def check_host(survey: Survey, *, running: bool = True, upgrading: bool = False) -> None:
     check_system(survey, running=running)
     facts, slurm, settings = survey["facts"], survey["slurm"], survey["settings"]
+    if facts["joined"]:
+        if not facts["joined"].get("version"):
+            raise Failure(f"{facts['joined']['problem']}; set gpuops_slurm_prefix and gpuops_slurm_conf_path")
+        _check_release(releases.of(slurm["version"]), facts)
+        return
     if slurm["other_packages"]:
         raise Failure(
             f"{slurm['other_packages'][0]} is installed, but gpuops_slurm_packages is {settings['slurm_packages']}; "
@@ -40,12 +47,26 @@ def check_host(survey: Survey, *, running: bool = True) -> None:
             "or set gpuops_slurm_repository and gpuops_slurm_version"
         )
     release = releases.of(slurm["version"])
-    if settings["slurm_version"] and releases.of(settings["slurm_version"]) != release:
+    if upgrading:
+        if not settings["slurm_upgrade"] or not settings["slurm_version"]:
+            raise Failure("an upgrade cannot be undone; set gpuops_slurm_version, and add -e gpuops_slurm_upgrade=true")
+        _check_upgrade(release, releases.of(settings["slurm_version"]), facts)
+    elif settings["slurm_version"] and releases.of(settings["slurm_version"]) != release:
         raise Failure(
             f"Slurm {slurm['version']} is installed, but gpuops_slurm_version is {settings['slurm_version']}; "
-            "site never changes the release, so upgrade the packages first or correct the variable"
+            "site never changes the release, so run the playbook upgrade_slurm or correct the variable"
         )
     _check_release(release, facts)
+
+
+def _check_upgrade(installed: Release, wanted: Release, facts: Mapping[str, Any]) -> None:
+    _check_release(wanted, facts)
+    if installed not in (accepted := releases.accepted_by(wanted)):
+        raise Failure(
+            f"Slurm {releases.name(wanted)} reads the state of {', '.join(map(releases.name, accepted))}, and "
+            f"{releases.name(installed)} is installed; "
+            + ("there is no way back but a backup" if installed > wanted else "go by way of a release in between")
+        )
 
 
 def _check_release(release: Release, facts: Mapping[str, Any]) -> None:
@@ -71,3 +92,32 @@ def check_together(versions: Mapping[str, str], head: str, problems: Problems) -
                 f"{', '.join(map(releases.name, accepted))}; give all hosts one OS release, or {OWN_PACKAGES}",
                 host,
             )
+
+
+def check_clocks(surveys: Mapping[str, Survey], head: str, problems: Problems, notices: Problems) -> None:
+    earliest, latest = surveys[head]["clock"]
+    for host, survey in surveys.items():
+        # What is certain, however slowly either host answered.
+        ahead, behind = survey["clock"][0] - latest, earliest - survey["clock"][1]
+        text = f"its clock is {max(ahead, behind):.0f} s or more {'ahead of' if ahead > 0 else 'behind'} {head}'s"
+        if max(ahead, behind) > MUNGE_SECONDS:
+            problems.add(f"{text}, so munge would refuse it; synchronise them", host)
+        elif max(ahead, behind) > NOTICEABLE_SECONDS:
+            notices.add(f"{text}; synchronise them, since munge fails at {MUNGE_SECONDS} s", host)
+
+
+def check_ids(surveys: Mapping[str, Survey], head: str, problems: Problems, notices: Problems) -> None:
+    ours = {"slurm": SLURM_UID} if surveys[head]["settings"]["manage_slurm"] else {}
+    wanted = {**ours, **surveys[head]["facts"]["ids"]}
+    for host, survey in surveys.items():
+        for name, uid in {**ours, **survey["facts"]["ids"]}.items():
+            if wanted.get(name, uid) == uid:
+                continue
+            has = "has" if name in survey["facts"]["ids"] else "would get"
+            text = f"the user {name} {has} the id {uid}, and {wanted[name]} on {head}"
+            if name == "munge":
+                notices.add(f"{text}, which matters only if they share a file system for its key", host)
+            else:
+                (problems if ours else notices).add(
+                    f"{text}; Slurm needs one id, so set it with useradd or usermod", host
+                )

@@ -19,7 +19,16 @@ NEEDS = {
     "job_reports": ("runtime",),
 }
 # Those that Slurm's files name, in the order of their removal.
-NAMED_BY_SLURM = ("pyxis", "enroot", "job_hooks", "nccl_inspector_preconf", "nccl_inspector", "spank_plugin", "runtime")
+NAMED_BY_SLURM = (
+    "accounting",
+    "pyxis",
+    "enroot",
+    "job_hooks",
+    "nccl_inspector_preconf",
+    "nccl_inspector",
+    "spank_plugin",
+    "runtime",
+)
 # These are installed only if the site says where from.
 SOURCE_LISTS = {"nccl_inspector": "nccl_inspector_libraries", "enroot": "enroot_packages", "pyxis": "pyxis_packages"}
 
@@ -30,6 +39,7 @@ def wanted(settings: Settings) -> dict[str, bool]:
     }
     for component, sources in SOURCE_LISTS.items():
         found[component] &= bool(settings[sources])
+    found["common"] &= settings["manage_slurm"]  # it edits /etc/hosts
     found["nccl_inspector_preconf"] &= found["nccl_inspector"]
     found["spank_plugin"] = found["job_hooks"] or found["nccl_inspector_preconf"]
     # A site with its own Prometheus takes only the exporters, and the target and rule files.
@@ -41,6 +51,7 @@ def wanted(settings: Settings) -> dict[str, bool]:
 
 def check(settings: Settings) -> None:
     present = wanted(settings)
+    _check_joining(settings, present)
     for component, needs in NEEDS.items():
         for need in needs:
             if present[component] and not present[need]:
@@ -59,6 +70,14 @@ def check(settings: Settings) -> None:
         raise Failure(
             "gpuops_nccl_dump_root becomes writable by all and is pruned, so it must be a directory of its own"
         )
+
+
+def _check_joining(settings: Settings, present: dict[str, bool]) -> None:
+    if settings["leave"] and settings["manage_slurm"]:
+        raise Failure("gpuops_leave is for a cluster that was joined with gpuops_manage_slurm=false")
+    for component in ("accounting", "pam_adopt"):
+        if present[component] and not settings["manage_slurm"]:
+            raise Failure(f"{component} installs packages of Slurm's, so it cannot go with gpuops_manage_slurm=false")
 
 
 def _check_source(source: dict[str, Any], variable: str) -> None:

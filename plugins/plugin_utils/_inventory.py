@@ -12,7 +12,7 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._slurm import release
-from . import _components, _counters, _nvidia, _receivers, _settings, _tcpxo
+from . import _accounting, _components, _counters, _nvidia, _people, _receivers, _settings, _tcpxo
 from ._problems import Problems, names
 from ._settings import Settings
 
@@ -29,6 +29,9 @@ RANGES = {
     "hooks_requeue_delay": (5, 3600),
     "tcpxo_ready_seconds": (120, 1800),
     "tcpxo_boot_seconds": (1, 1800),
+    "lock_seconds": (5, 86400),
+    "burn_in_diag_level": (0, 4),
+    "burn_in_tolerance_percent": (1, 90),
     "monitoring_interval": (2, 60),
     "prometheus_retention_days": (1, 36500),
 }
@@ -86,6 +89,9 @@ def read(groups: Mapping[str, list[str]], hostvars: Mapping[str, Any], *, whole_
     inventory = Inventory(groups, settings, ssh_addresses)
     if whole_cluster:
         _check_cluster_wide(inventory, problems)
+        for check in (_accounting.check, _people.check):
+            with problems.of():
+                check(inventory.shared)
         problems.refuse()
     return inventory
 
@@ -119,6 +125,8 @@ def _check_values(settings: Settings) -> None:
     for name, (least, most) in RANGES.items():
         if settings[name] is not None and not least <= settings[name] <= most:
             raise Failure(f"gpuops_{name} must be from {least} to {most}")
+    if not re.fullmatch(r"[1-9][0-9]*%?", settings["rolling_batch"]):
+        raise Failure("gpuops_rolling_batch must be a number such as 4, or a percentage such as 10%")
     _components.check(settings)
     _nvidia.check(settings)
     _receivers.check(settings)

@@ -13,7 +13,7 @@ FOR_SLURM_CONF = ("hooks_interval", "hooks_requeue_delay")
 CHAINED = {"prolog": "Prolog", "epilog": "Epilog", "health": "HealthCheckProgram"}
 
 
-def node_settings(settings: Settings, node_name: str, record: Record, cpus: int) -> dict[str, Any]:
+def node_settings(settings: Settings, node_name: str, record: Record, cpus: int | None) -> dict[str, Any]:
     own = (name for name in settings if name.startswith(PREFIX) and name not in FOR_SLURM_CONF)
     site = Values(settings["slurm_conf"])
     return {

@@ -10,7 +10,18 @@ from typing import Any
 from ..module_utils._records import Record
 from ..module_utils._slurm import impact
 from ..module_utils._slurm import release as releases
-from . import _compatibility, _components, _job_hooks, _monitoring, _names, _nodes, _slurm_files, _tcpxo
+from . import (
+    _compatibility,
+    _components,
+    _job_hooks,
+    _joined,
+    _monitoring,
+    _names,
+    _nodes,
+    _people,
+    _slurm_files,
+    _tcpxo,
+)
 from ._inventory import COMPUTE, LOGIN, Inventory
 from ._problems import Problems
 from ._slurm_values import Values
@@ -19,24 +30,39 @@ from ._survey import Survey
 DEFAULT_CONTROLLER_PORT = "6817"
 
 
-def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[str, Survey]) -> dict[str, Any]:
-    """`surveys` always has the head. Other hosts without one are outside the limit, or unreachable."""
+def plan(
+    inventory: Inventory,
+    stored: Mapping[str, Record],
+    surveys: Mapping[str, Survey],
+    site: Mapping[str, Any] | None = None,
+    *,
+    upgrading: bool = False,
+) -> dict[str, Any]:
+    """`surveys` always has the head. Other hosts without one are outside the limit, or unreachable.
+
+    `site` is the configuration of a Slurm that we only join.
+    """
     notices = Problems()
-    everyone, losses = _records(inventory, stored, surveys, notices)
+    everyone, losses = _records(inventory, stored, surveys, notices, upgrading)
     all_names = _checked_names(inventory, everyone)
     records = {host: record for host, record in everyone.items() if host in inventory.slurm_hosts}
     node_names = {host: all_names[host] for host in records}
-    files = _slurm_files.build(inventory, records, node_names)
+    files = (
+        _joined.build(inventory, records, node_names, site, notices)
+        if site
+        else _slurm_files.build(inventory, records, node_names)
+    )
     compute = set(inventory.groups[COMPUTE])
 
     joined = [host for host in records if records[host]["address"] != stored.get(host, {}).get("address")]
-    if joined and records.keys() - surveys.keys():
+    if joined and not site and records.keys() - surveys.keys():
         notices.add(
             "hosts that were not part of this run learn this name at their next one; Slurm does not need it, "
             "but jobs that look up their peers do. To do it now, run site with --tags common",
             *joined,
         )
     return {
+        "joined": bool(site),
         "head": {
             "host": inventory.head,
             "own_names": _own_names(inventory.head, records, node_names),
@@ -54,7 +80,10 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
         "losses": losses,
         "hooks": {
             host: {
-                **_job_hooks.node_settings(inventory.settings[host], node_names[host], records[host], files.cpus[host]),
+                **_job_hooks.node_settings(
+                    inventory.settings[host], node_names[host], records[host], files.cpus.get(host)
+                ),
+                **(_joined.hook_settings(site, surveys[host], node_names[host]) if site else {}),
                 "private_jobs": "jobs" in (files.slurm_conf.get("PrivateData") or "").lower(),
             }
             for host in surveys.keys() & compute
@@ -65,6 +94,7 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
             for host in surveys.keys() & compute
             if surveys[host]["facts"]["tcpxo"] and surveys[host]["wanted"]["tcpxo"]
         },
+        "shares": _people.shares(inventory, everyone),
         "drivers_due": any(_driver_due(surveys[host]) for host in surveys.keys() & compute),
         "first_login_host": next(iter(inventory.groups.get(LOGIN, [])), inventory.head),
         "removed_after_slurm": _components.removed_after_slurm(inventory.shared),
@@ -75,10 +105,27 @@ def plan(inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[st
             "cgroup_conf": files.cgroup_conf.pairs(),
             "gres_conf": files.gres,
             "plugstack_conf": files.plugstack,
+            "included": files.included,
         },
         "slurm": _daemon_settings(files.slurm_conf, records, inventory.head),
         "warnings": notices.lines(),
     }
+
+
+def refuse_takeover(inventory: Inventory, surveys: Mapping[str, Survey]) -> None:
+    """For a head that we have never set up. A new munge key and an empty queue would end every job."""
+    if not inventory.shared["manage_slurm"] or inventory.shared["slurm_allow_job_loss"]:
+        return
+    problems = Problems()
+    if surveys[inventory.head]["facts"]["controller_active"]:
+        return  # its key and its jobs are seen to later
+    for host in (host for host, survey in surveys.items() if survey["facts"]["slurmd_active"]):
+        problems.add(
+            f"slurmd is running, although {inventory.head} has no controller of ours. To bring a lost head back, "
+            "run the playbook restore; to start afresh, add -e gpuops_slurm_allow_job_loss=true",
+            host,
+        )
+    problems.refuse()
 
 
 def _driver_due(survey: Survey) -> bool:
@@ -90,7 +137,11 @@ def _own_names(host: str, records: Mapping[str, Record], node_names: Mapping[str
 
 
 def _records(
-    inventory: Inventory, stored: Mapping[str, Record], surveys: Mapping[str, Survey], notices: Problems
+    inventory: Inventory,
+    stored: Mapping[str, Record],
+    surveys: Mapping[str, Survey],
+    notices: Problems,
+    upgrading: bool,
 ) -> tuple[dict[str, Record], dict[str, list[str]]]:
     problems = Problems()
     records, losses = {}, {}
@@ -99,7 +150,10 @@ def _records(
         if host in surveys:
             with problems.of(host):
                 survey = surveys[host] if host in compute else _without_hardware_care(surveys[host])
-                (_compatibility.check_host if host in inventory.slurm_hosts else _compatibility.check_system)(survey)
+                if host in inventory.slurm_hosts:
+                    _compatibility.check_host(survey, upgrading=upgrading)
+                else:
+                    _compatibility.check_system(survey)
                 records[host], lost = _nodes.refreshed(stored.get(host), survey, inventory.ssh_addresses[host])
                 if lost:
                     losses[host] = lost
@@ -111,6 +165,10 @@ def _records(
             notices.add("left out of the cluster until a run of site reaches it", host)
     problems.refuse()
     versions = {host: record["slurm_version"] for host, record in records.items() if host in inventory.slurm_hosts}
+    _compatibility.check_clocks(surveys, inventory.head, problems, notices)
+    _compatibility.check_ids(
+        {host: surveys[host] for host in surveys if host in versions}, inventory.head, problems, notices
+    )
     _compatibility.check_together(versions, inventory.head, problems)
     problems.refuse()
     return records, losses
@@ -166,6 +224,7 @@ def _daemon_settings(slurm_conf: Values, records: Mapping[str, Record], head: st
         "restart_digest": hashlib.sha256(repr([pair for pair in needing_restart if pair[1]]).encode()).hexdigest()[:16],
         "job_programs": [path for key in ("Prolog", "Epilog") if (path := slurm_conf.get(key) or "").startswith("/")],
         "user": slurm_conf.get("SlurmUser"),
+        "state_directory": slurm_conf.get("StateSaveLocation"),
         "controller_log": controller_log,
         "controller_directories": [slurm_conf.get("StateSaveLocation"), *_parents(controller_log)],
         "slurmd_log": slurmd_log and slurmd_log.replace("%n", "*").replace("%h", "*"),

@@ -61,6 +61,8 @@ def read(variables: Mapping[str, Any]) -> tuple[Settings, list[str]]:
         except Failure as failure:
             problems.append(str(failure))
         settings[name[len(PREFIX) :]] = value
+    if settings["leave"]:
+        settings.update({name: "absent" for name in settings if name.endswith("_state")})
     return settings, problems
 
 

@@ -10,7 +10,7 @@ from ..module_utils._errors import Failure
 from ..module_utils._records import Record
 from ..module_utils._slurm import release as releases
 from ..module_utils._slurm.release import Release
-from . import _declarations, _slurm_nodes, _slurm_partitions, _tcpxo
+from . import _accounting, _declarations, _slurm_nodes, _slurm_partitions, _tcpxo
 from ._inventory import COMPUTE, LOGIN, Inventory
 from ._problems import Problems
 from ._slurm_values import Values
@@ -42,6 +42,7 @@ class SlurmFiles:
     gres: list[str]
     plugstack: list[str]
     cpus: dict[str, int]  # that jobs can have, by host
+    included: list[str] | None = None  # in a cluster that we only join, all that we add to its slurm.conf
 
 
 def check_inventory(inventory: Inventory) -> None:
@@ -59,10 +60,10 @@ def check_inventory(inventory: Inventory) -> None:
 
 def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mapping[str, str]) -> SlurmFiles:
     in_use = {releases.of(record["slurm_version"]) for record in records.values()}
-    tcpxo_wanted = inventory.shared["tcpxo_state"] == "present"
-    with_tcpxo = [host for host in inventory.groups[COMPUTE] if tcpxo_wanted and records.get(host, {}).get("tcpxo")]
-    slurm_conf, cgroup_conf = _settings(inventory, min(in_use), with_tcpxo=bool(with_tcpxo))
-    head = records[inventory.head]
+    with_tcpxo, head = tcpxo_hosts(inventory, records), records[inventory.head]
+    slurm_conf, cgroup_conf = _settings(
+        inventory, min(in_use), with_tcpxo=bool(with_tcpxo), head_address=head["address"]
+    )
     if "SlurmctldHost" not in slurm_conf:
         slurm_conf.update({"SlurmctldHost": f"{head['hostname']}({head['address']})"})
     problems = Problems()
@@ -102,13 +103,25 @@ def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mappi
     )
 
 
+def tcpxo_hosts(inventory: Inventory, records: Mapping[str, Record]) -> list[str]:
+    wanted = inventory.shared["tcpxo_state"] == "present"
+    return [host for host in inventory.groups[COMPUTE] if wanted and records.get(host, {}).get("tcpxo")]
+
+
 def login_only(inventory: Inventory) -> set[str]:
     return set(inventory.groups.get(LOGIN, [])) - {inventory.head, *inventory.groups[COMPUTE]}
 
 
-def _settings(inventory: Inventory, oldest: Release, *, with_tcpxo: bool) -> tuple[Values, Values]:
+def _settings(
+    inventory: Inventory, oldest: Release, *, with_tcpxo: bool, head_address: str = "head"
+) -> tuple[Values, Values]:
     declarations = [item for item in _declarations.load() if with_tcpxo or item["role"] != "tcpxo"]
-    settings = {**inventory.shared, **_tcpxo.derived(inventory.shared)}
+    derived = {
+        **_tcpxo.derived(inventory.shared),
+        **_accounting.derived(inventory.shared),
+        "head_address": head_address,
+    }
+    settings = {**inventory.shared, **derived}
     slurm_conf, cgroup_conf = (
         _declarations.merge(declarations, file, settings, oldest) for file in ("slurm.conf", "cgroup.conf")
     )

@@ -29,5 +29,7 @@ def plan(head: str, surveys: Mapping[str, Mapping[str, Any]], stored: Mapping[st
         survey = surveys[host]
         if survey["spank_build"] not in stored:
             builder = {"host": host, "slurm": survey["slurm"]["headers"], "packages": survey["os"]["compiler_packages"]}
-            missing.setdefault(survey["spank_build"], {"name": survey["spank_build"], **builder})
+            missing.setdefault(
+                survey["spank_build"], {"name": survey["spank_build"], "joined": survey["facts"]["joined"], **builder}
+            )
     return {"libraries": stored, "missing": list(missing.values())}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -28,18 +29,25 @@ def survey(settings: Settings, run_module: RunModule) -> Survey:
     known = families()
     flavour = settings["slurm_packages"]
     programs = [value for key, value in settings["slurm_conf"].items() if key.lower() in NODE_PROGRAMS]
+    joined = not settings["manage_slurm"]
+    asked_at = time.time()
     facts = run_module(
         "gpuops.slurm.node_facts",
         {
             "slurm_packages": [names["base"] for family in known for names in family["slurm"].values()],
             # A pinned version needs no looking up, and its repository may not be set up yet.
-            "slurm_candidates": [] if settings["slurm_version"] else [f["slurm"][flavour]["base"] for f in known],
+            "slurm_candidates": []
+            if settings["slurm_version"] or joined
+            else [f["slurm"][flavour]["base"] for f in known],
+            "joined": {"prefix": settings["slurm_prefix"], "conf": settings["slurm_conf_path"]} if joined else None,
             "programs": [path for path in programs if isinstance(path, str) and path.startswith("/")],
         },
     )["node"]
     result = {
         "settings": _settings.without_secrets(settings),
         "facts": facts,
+        # How far its clock is ahead of the controller's: at least, and at most.
+        "clock": [facts["time"] - time.time(), facts["time"] - asked_at],
         "os": None,
         "slurm": None,
         "wanted": _components.wanted(settings),
@@ -56,7 +64,9 @@ def survey(settings: Settings, run_module: RunModule) -> Survey:
 def _slurm(settings: Settings, facts: Mapping[str, Any], family: Mapping[str, Any]) -> dict[str, Any]:
     packages = family["slurm"][settings["slurm_packages"]]
     installed = facts["slurm_installed"].get(packages["base"])
-    version = installed or settings["slurm_version"] or facts["slurm_candidate"]
+    version = (
+        (facts["joined"] or {}).get("version") or installed or settings["slurm_version"] or facts["slurm_candidate"]
+    )
     release = re.match(r"\d+\.\d+", version or "")
     has_sackd = bool(release) and releases.of(version) >= releases.FIRST_WITH_SACKD
     login_daemon = "sackd" if has_sackd else "slurmd"
@@ -72,9 +82,16 @@ def _slurm(settings: Settings, facts: Mapping[str, Any], family: Mapping[str, An
         "other_packages": [name for name in facts["slurm_installed"] if name != packages["base"]],
         "login_daemon": login_daemon,
         "headers": {"packages": [packages["headers"]], **common},
+        "pam": {"packages": [packages["pam"]], **common},
+        "upgrade": {"packages": sorted(set(packages.values())), **common},
         "install": {
             kind: {"packages": [packages["base"], packages["client"], packages[daemon]], **common}
-            for kind, daemon in (("head", "slurmctld"), ("compute", "slurmd"), ("login", login_daemon))
+            for kind, daemon in (
+                ("head", "slurmctld"),
+                ("accounting", "slurmdbd"),
+                ("compute", "slurmd"),
+                ("login", login_daemon),
+            )
         },
     }
 

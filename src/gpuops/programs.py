@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import signal
 import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from . import files, paths
 from .errors import Failure
 
 # Hooks get no PATH.
@@ -27,8 +29,20 @@ class Result(NamedTuple):
         return lines[-1][:300] if lines else f"exit status {self.status}"
 
 
+@functools.cache
+def _joined_slurm() -> dict[str, str]:
+    """Where a Slurm is that someone else set up."""
+    return files.load(paths.CONFIGURATION / "slurm.json")
+
+
 def search_path() -> str:
-    return os.pathsep.join(filter(None, [os.environ.get("PATH"), SYSTEM_PATH]))
+    prefix = _joined_slurm().get("prefix")
+    return os.pathsep.join(filter(None, [os.environ.get("PATH"), prefix and f"{prefix}/bin", SYSTEM_PATH]))
+
+
+def _environment(extra: Mapping[str, str]) -> dict[str, str]:
+    conf = {"SLURM_CONF": _joined_slurm()["conf"]} if _joined_slurm() else {}
+    return {**conf, **os.environ, "PATH": search_path(), **extra}
 
 
 def installed(name: str) -> bool:
@@ -47,7 +61,7 @@ def attempt(*command: str, seconds: float | None, env: Mapping[str, str] | None 
                 stdin=given,
                 stdout=output,
                 stderr=output,
-                env={**os.environ, "PATH": search_path(), **(env or {})},
+                env=_environment(env or {}),
                 start_new_session=True,
             )
         except OSError as error:

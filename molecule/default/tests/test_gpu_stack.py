@@ -1,5 +1,7 @@
 """The driver, its repository, and what depends on them."""
 
+import json
+
 import pytest
 
 from harness.waiting import until
@@ -81,3 +83,17 @@ def test_a_node_with_no_driver_gets_to_a_job_and_later_to_another_driver(cluster
     assert cluster.node("gpu03").startswith("drained")
     cluster.site(*DRIVER, driver_version="580.105.08")
     assert cluster.srun("-w gpu03 --gres=gpu:1 nvidia-smi --query-gpu=driver_version") == "580.105.08"
+
+
+def test_a_bundle_has_what_support_asks_for_and_no_secret(gpu01, hooks):
+    gpu01.fault("xid79", 3)
+    hooks.periodic(gpu01)
+    gpu01.sh("rm -rf b b.tar.gz; HF_TOKEN=sesame gpuops health bundle -o b.tar.gz; tar xf b.tar.gz")
+    node = json.loads(gpu01.sh("cat b/node.json"))
+    assert node["gpus"]["0000:18:00.0"]["serial"].isdecimal()
+    assert node["gpus"]["0000:9b:00.0"]["uuid"].startswith("GPU-")
+    assert [xid["xid"] for xid in node["xids"]] == [79]
+    assert "Xid 79" in node["drains"][-1]["reason"]
+    assert node["ports"]["mlx5_0:1"]["link_downed"].isdecimal()
+    assert gpu01.sh("grep -rl sesame b", check=False) == ""
+    assert gpu01.run("gpuops health bundle -o b.tar.gz").rc == 2

@@ -128,6 +128,7 @@ static u64 seconds_on(gpu_t gpu, u64 per_second)
 }
 
 CALL(GetUUID, char *out, u32 size) { READY; return text(gpu, "uuid", out, size); }
+CALL(GetSerial, char *out, u32 size) { READY; return text(gpu, "serial", out, size); }
 CALL(GetName, char *out, u32 size) { READY; return text(gpu, "model", out, size); }
 GETTER(GetMinorNumber, u32, number(gpu, "minor"))
 GETTER(GetPersistenceMode, u32, 1)

@@ -46,7 +46,7 @@ def _inspector_runs() -> bool:
     return loaded and _number("ENABLE") > 0 and _number("DUMP_THREAD_INTERVAL_MICROSECONDS") > 0
 
 
-def _exchange(rank: int, ranks: int, delay: int) -> list[int]:
+def exchange(rank: int, ranks: int, delay: int) -> list[int]:
     """Every rank's delay, through the shared home."""
     run = ".".join(os.environ.get(f"SLURM_{name}", "") for name in ("JOB_ID", "STEP_ID", "RESTART_COUNT"))
     meeting = Path(os.environ["HOME"], ".nccl-app", run)
@@ -62,7 +62,7 @@ def _train(rank: int, ranks: int, gpu_number: int) -> None:
     gpu = gpus[gpu_number % len(gpus)]
     driver.attach(gpus[0], 600)  # the idle context that ranks often leave on the first GPU
     driver.attach(gpu, 60_000)
-    delays = _exchange(rank, ranks, LATE_US * ("throttle" in gpu["faults"]))
+    delays = exchange(rank, ranks, LATE_US * ("throttle" in gpu["faults"]))
     if not _inspector_runs() or not os.access(directory := os.environ["NCCL_INSPECTOR_DUMP_DIR"], os.W_OK):
         return
     chance, host, now = random.Random(1), socket.gethostname(), int(time.time()) * 10**6

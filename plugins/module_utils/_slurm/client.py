@@ -52,3 +52,7 @@ def jobs() -> dict[str, list[str]]:
     """The nodes of every job that has not ended; none for a pending one."""
     rows = (line.partition(" ") for line in run("squeue", "--all", "--noheader", "--format=%A %N").splitlines())
     return {job: _hostlist.expand(names) for job, _, names in rows}
+
+
+def busy_partitions() -> set[str]:
+    return set(re.findall(r"[^\s,]+", run("squeue", "--all", "--noheader", "--format=%P")))

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import shutil
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from .. import _files, _hostlist, _records, _systemd
+from .. import _backup, _files, _hostlist, _records, _systemd
 from .._commands import SYSTEM_PATH, attempt, complaint, run, wait_for
 from .._errors import Failure
 from .._host import Host
-from . import client, impact, trial
+from . import client, impact, syntax, trial
 from . import release as releases
 from .install import CONFIGURATION, install
 from .plugstack import with_lines
@@ -21,11 +22,15 @@ ADOPTION_SECONDS = 45
 LAST_GOOD_FORMAT = 1
 
 
-def converge(host: Host, parameters: Mapping[str, Any]) -> None:
+def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
     install(host, parameters["slurm"], parameters["directories"], parameters["user"])
     host.files(parameters["files"])
-    Controller(host, parameters).converge()
+    controller = Controller(host, parameters)
+    _backup.adopt_state(host, controller.state_directory, parameters["user"])
+    controller.converge()
     _records.save(host, parameters["records"])
+    _records.forget(host, parameters["forget"])
+    return {"impact": controller.classes}
 
 
 class Controller:
@@ -39,6 +44,8 @@ class Controller:
         self.last_good_path = host.state_directory / "slurm-last-good.json"
         self.on_disk = {name: _files.read_text(CONFIGURATION / name) for name in self.wanted}
         self.last_good = self._load_last_good()
+        self.state_directory = Path(syntax.settings(self.wanted["slurm.conf"])["statesavelocation"][-1])
+        self.classes: dict[str, str] = {}
 
     def converge(self) -> None:
         running = self.host.enable(UNIT).active
@@ -51,6 +58,9 @@ class Controller:
             trial.try_configuration(self.wanted, CONFIGURATION, self.parameters["user"])
         in_force = self.last_good or self.on_disk
         if in_force.get("slurm.conf"):
+            self.classes = impact.classes(in_force, self.wanted, self.release)
+            if self.classes and self.host.check_mode:
+                self.host.warnings.append(impact.in_words(self.classes))
             self._spare_jobs(in_force, running)
             self._spare_unprepared_nodes(in_force, running)
         restart = not running or self.host.restart_owed(UNIT) or self._needs_restart()
@@ -88,12 +98,12 @@ class Controller:
 
     def _spare_jobs(self, in_force: Mapping[str, str], running: bool) -> None:
         effect = impact.assess(in_force, self.wanted, self.release)
-        if self.parameters["allow_job_loss"] or not (effect.kills_all_jobs or effect.kills_jobs_on):
+        if self.parameters["allow_job_loss"] or impact.FATAL not in self.classes.values():
             return
         if running and not client.controller_silent():
-            casualties = impact.casualties(effect, client.jobs())
+            casualties = impact.casualties(effect, client.jobs(), client.busy_partitions())
         else:
-            changed = ", ".join([*effect.kills_all_jobs, *filter(None, [_hostlist.summary(effect.kills_jobs_on)])])
+            changed = ", ".join(name for name, kind in self.classes.items() if kind == impact.FATAL)
             casualties = [f"slurmctld does not answer, so nobody knows what jobs the change to {changed} would end"]
         if casualties:
             raise Failure(

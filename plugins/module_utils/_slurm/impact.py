@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from .. import _hostlist
@@ -11,6 +12,7 @@ from . import syntax
 from .release import Release
 
 Files = Mapping[str, str]
+RECONFIGURE, RESTART, FATAL = "reconfigure", "restart", "fatal to jobs"
 
 
 def _keys(names: str) -> dict[str, str]:
@@ -39,6 +41,7 @@ class Impact(NamedTuple):
     restart_reasons: list[str]  # none: reconfiguring is enough
     kills_all_jobs: list[str]
     kills_jobs_on: dict[str, str]  # node, and why
+    dropped_partitions: list[str]
 
 
 def slurmd_restart_keys(release: Release) -> dict[str, str]:
@@ -46,8 +49,7 @@ def slurmd_restart_keys(release: Release) -> dict[str, str]:
 
 
 def assess(old: Files, new: Files, release: Release) -> Impact:
-    before, after = (syntax.settings(files.get("slurm.conf", "")) for files in (old, new))
-    changed = sorted(key for key in before.keys() | after.keys() if before.get(key) != after.get(key))
+    changed = _changed_keys(old, new, "slurm.conf")
     needs_restart = RESTARTS_ALL if release >= releases.FIRST_WITH_REEXEC else RESTARTS_ALL | RESTARTS_OLD_CONTROLLER
     restart = [needs_restart[key] for key in changed if key in needs_restart]
 
@@ -60,7 +62,45 @@ def assess(old: Files, new: Files, release: Release) -> Impact:
     old_gpus, new_gpus = (_device_files(files.get("gres.conf", "")) for files in (old, new))
     harmed = {node: "its GPUs change" for node in old_gpus if old_gpus[node] != new_gpus.get(node)}
     harmed.update({node: "it is no longer in the inventory" for node in old_nodes if node not in new_nodes})
-    return Impact(restart, [KILLS_JOBS[key] for key in changed if key in KILLS_JOBS], harmed)
+    old_partitions, new_partitions = (syntax.partitions(files.get("slurm.conf", "")) for files in (old, new))
+    fatal = [KILLS_JOBS[key] for key in changed if key in KILLS_JOBS]
+    fatal += ["CgroupPlugin"] * ("cgroupplugin" in _changed_keys(old, new, "cgroup.conf"))
+    return Impact(restart, fatal, harmed, sorted(old_partitions.keys() - new_partitions.keys()))
+
+
+def _changed_keys(old: Files, new: Files, name: str) -> dict[str, str]:
+    """In lower case, and as they are spelt there."""
+    texts = old.get(name, ""), new.get(name, "")
+    before, after = map(syntax.settings, texts)
+    spelling = {key.lower(): key for key in re.findall(r"(\w+)\s*=", "\n".join(texts))}
+    return {key: spelling[key] for key in sorted({*before, *after}) if before.get(key) != after.get(key)}
+
+
+def classes(old: Files, new: Files, release: Release) -> dict[str, str]:
+    """For each thing that changes, the worst that it takes or does."""
+    effect = assess(old, new, release)
+    keys = {**_changed_keys(old, new, "slurm.conf"), **_changed_keys(old, new, "cgroup.conf")}
+    restarting, fatal = ({key.lower() for key in keys} for keys in (effect.restart_reasons, effect.kills_all_jobs))
+    found = {
+        name: FATAL if key in fatal else RESTART if key in restarting else RECONFIGURE for key, name in keys.items()
+    }
+
+    before, after = (syntax.nodes(files.get("slurm.conf", "")) for files in (old, new))
+    nodes = {name for name in {*before, *after} if before.get(name) != after.get(name)} - effect.kills_jobs_on.keys()
+    of_nodes = RESTART if restarting & {"the set of nodes", "node definitions"} else RECONFIGURE
+    for names, kind in ((nodes, of_nodes), (set(effect.kills_jobs_on), FATAL)):
+        found.update({f"node {_hostlist.summary(names)}": kind} if names else {})
+
+    was, will_be = (syntax.partitions(files.get("slurm.conf", "")) for files in (old, new))
+    for name in sorted(name for name in {*was, *will_be} if was.get(name) != will_be.get(name)):
+        found[f"partition {name}"] = RECONFIGURE if name in will_be else FATAL
+    if old.get("plugstack.conf", "") != new.get("plugstack.conf", ""):
+        found["plugstack.conf"] = RECONFIGURE
+    return found
+
+
+def in_words(found: Mapping[str, str]) -> str:
+    return "What Slurm's changed settings take: " + "; ".join(f"{name}: {kind}" for name, kind in found.items())
 
 
 def new_programs(old: Files, new: Files) -> list[str]:
@@ -73,9 +113,10 @@ def _device_files(gres_conf: str) -> dict[str, list[str | None]]:
     return {node: [line.get("file") for line in lines] for node, lines in syntax.nodes(gres_conf).items()}
 
 
-def casualties(impact: Impact, jobs: Mapping[str, list[str]]) -> list[str]:
+def casualties(impact: Impact, jobs: Mapping[str, list[str]], busy_partitions: Collection[str] = ()) -> list[str]:
     """In words, what the change would do to these jobs."""
     found = [f"changing {key} loses all {len(jobs)} queued and running jobs" for key in impact.kills_all_jobs if jobs]
+    found += [f"the partition {name} has jobs" for name in impact.dropped_partitions if name in busy_partitions]
     busy = {node for nodes in jobs.values() for node in nodes}
     for why in sorted(set(impact.kills_jobs_on.values())):
         nodes = [node for node, reason in impact.kills_jobs_on.items() if reason == why and node in busy]

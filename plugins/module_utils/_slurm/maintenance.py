@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from .. import _systemd
-from .._commands import attempt, complaint, run
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .. import _hostlist, _systemd
+from .._commands import attempt, complaint, run, wait_for
+from .._errors import Failure
 from .._host import Host
 from . import client
 
 # The periodic check leaves a reason that starts so alone.
 PREFIX = "gpuops: maintenance: "
+OF_ROLES = (f"{PREFIX}NVIDIA driver", f"{PREFIX}TCPXO")
 OUT_OF_SERVICE = {"DRAIN", "DOWN", "FAIL"}
 
 
@@ -16,13 +22,65 @@ def _in_slurm() -> bool:
     return any(_systemd.state("slurmd.service"))
 
 
+def _stays(node: client.Node) -> bool:
+    """Whether it is out until someone else says so. The hooks' own drain ends once the node looks healthy."""
+    passing = node.reason.startswith(("gpuops: ", "Kill task failed", "Not responding"))
+    return bool(node.states & OUT_OF_SERVICE) and (not passing or node.reason.startswith(PREFIX))
+
+
+def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """For the module slurm_node."""
+    given = parameters["name"] if isinstance(parameters["name"], list) else [parameters["name"]]
+    names = [name for item in given for name in _hostlist.expand(str(item))]
+    if re.search(r'["\x00-\x1f]', reason := PREFIX + parameters["reason"]):
+        raise Failure("a reason cannot hold a line break or a double quote")
+    known = client.nodes()
+    if (unknown := set(names) - known.keys()) and not parameters["missing_ok"]:
+        raise Failure(f"Slurm has no node {_hostlist.summary(unknown)}")
+    nodes = {name: known[name] for name in names if name in known}
+    out = {name: node for name, node in nodes.items() if node.states & OUT_OF_SERVICE}
+    # A role resumes the node as soon as its own work is done, which would be too early.
+    theirs = {n: node.reason for n, node in out.items() if node.reason != reason and node.reason not in OF_ROLES}
+    if parameters["state"] == "drained":
+        theirs = {name: why for name, why in theirs.items() if _stays(nodes[name])}
+        due = [name for name, node in nodes.items() if name not in theirs and node.reason != reason]
+        _update(host, due, "drain", "State=DRAIN", f"Reason={reason}")
+    else:
+        theirs = (
+            {} if parameters["force"] else {name: node.reason for name, node in out.items() if node.reason != reason}
+        )
+        _update(host, [name for name in out if name not in theirs], "resume", "State=RESUME")
+    return {"left_alone": theirs, "jobs": _await_jobs(host, list(nodes), parameters["wait"])}
+
+
+def _update(host: Host, names: list[str], verb: str, *settings: str) -> None:
+    if names:
+        host.diff(
+            _hostlist.summary(names),
+            *(f"{state}\n" for state in ("resumed", "drained")[:: 1 if verb == "drain" else -1]),
+        )
+    if names and host.intend(f"{verb} {_hostlist.summary(names)}"):
+        run("scontrol", "update", f"NodeName={_hostlist.summary(names)}", *settings)
+
+
+def _await_jobs(host: Host, names: list[str], seconds: int) -> list[int]:
+    """Those that are still there afterwards."""
+
+    def running() -> str:
+        return (
+            run("squeue", "--all", "--noheader", f"--nodelist={_hostlist.summary(names)}", "--format=%A")
+            if names
+            else ""
+        )
+
+    return sorted({int(job) for job in wait_for(running, 0 if host.check_mode else seconds).split()})
+
+
 def drain(host: Host, name: str, purpose: str) -> None:
     node = client.nodes().get(name) if _in_slurm() else None
     if not node or node.reason == PREFIX + purpose:
         return
-    # The hooks' own drain would be lifted as soon as the node looks healthy.
-    theirs = node.states & OUT_OF_SERVICE and not node.reason.startswith(("gpuops: ", "Kill task failed"))
-    if not theirs and host.intend(f"drain {name}"):
+    if not _stays(node) and host.intend(f"drain {name}"):
         host.file(host.state_directory / "maintenance" / purpose, "", save_original=False)
         run("scontrol", "update", f"NodeName={name}", "State=DRAIN", f"Reason={PREFIX}{purpose}")
 

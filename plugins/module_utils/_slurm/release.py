@@ -13,6 +13,7 @@ FIRST_WITH_CGROUP_V2 = (22, 5)
 # From here on, reconfiguring starts fresh daemon processes and keeps the old ones if that fails.
 FIRST_WITH_REEXEC = (23, 11)
 FIRST_WITH_SACKD = (23, 11)
+FIRST_WITH_SEVERAL_PROLOGS = (24, 5)
 FIRST_TO_ADD_NODES_LIVE = (24, 11)
 FIRST_TO_ACCEPT_THREE_OLDER = (24, 11)
 

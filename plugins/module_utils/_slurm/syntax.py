@@ -41,3 +41,7 @@ def nodes(text: str) -> dict[str, list[dict[str, str]]]:
             for name in expanded:
                 found.setdefault(name, []).append(dict(pairs))
     return found
+
+
+def partitions(text: str) -> dict[str, dict[str, str]]:
+    return {pairs[0][1]: dict(pairs[1:]) for pairs in lines(text) if pairs[0][0] == "partitionname"}

@@ -5,6 +5,7 @@
     packages: "{{ gpuops.os.container_engine_packages }}"
     version: "{{ gpuops.nvidia.toolkit_version }}"
     version_asked: "{{ gpuops.settings.container_toolkit_version is not none }}"
+    tell_docker: "{{ gpuops.settings.manage_slurm }}"
     files:
       - path: /etc/apt/preferences.d/gpuops-container-toolkit
         content: "{{ lookup('ansible.builtin.file', 'preferences', rstrip=false) }}"

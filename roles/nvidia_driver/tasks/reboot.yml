@@ -1,6 +1,8 @@
 ---
 - name: Reboot, if that is allowed and the node is idle
-  when: gpuops.settings.driver_reboot and not nvidia_driver_result.busy and not ansible_check_mode
+  vars:
+    rolling: "{{ rolling_update_drained is defined and gpuops.settings.rolling_reboot }}"
+  when: (gpuops.settings.driver_reboot or rolling) and not nvidia_driver_result.busy and not ansible_check_mode
   block:
     - name: Reboot
       ansible.builtin.reboot:

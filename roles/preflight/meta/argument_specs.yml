@@ -63,3 +63,18 @@ argument_specs:
         description: Keep the modules' code in C(/run/gpuops-modules) on each host, which makes a run twice as quick.
         type: bool
         default: true
+      gpuops_lock_seconds:
+        type: int
+        default: 1800
+        description:
+          - How long after its last step on the head a run that has died keeps other administrators out. Cluster-wide.
+      gpuops_lock_break:
+        type: bool
+        default: false
+        description:
+          - Take over from another run, which then changes nothing more. Give it with C(-e). Cluster-wide.
+      gpuops_slurm_upgrade:
+        type: bool
+        default: false
+        description:
+          - Let the playbook C(upgrade_slurm) move the cluster to O(gpuops_slurm_version). Give it with C(-e).

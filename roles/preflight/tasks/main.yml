@@ -7,6 +7,9 @@
 
 - name: Plan the cluster from these and the head's records
   gpuops.slurm.plan:
+    lock: "{{ preflight_lock | default(false) }}"
+    without: "{{ preflight_without | default([]) }}"
+    upgrading: "{{ preflight_upgrading | default(false) }}"
   register: gpuops_cluster # noqa: var-naming[no-role-prefix]
   when: not (preflight_image | default(false))
   delegate_to: "{{ groups.slurm_head | default(['localhost']) | first | default('localhost') }}"

@@ -17,12 +17,13 @@
     plugstack: "{{ gpuops_cluster.files.plugstack_conf }}"
     unprepared: "{{ node_names.keys() | difference(prepared) | map('extract', node_names) }}"
     records: "{{ gpuops_cluster.changed_records }}"
+    forget: "{{ preflight_without | default([]) }}"
     witnesses: "{{ gpuops_cluster.witnesses }}"
     allow_job_loss: "{{ gpuops_cluster.head.settings.slurm_allow_job_loss }}"
   vars:
     node_names: "{{ gpuops_cluster.node_names }}"
     hooks_seen_to: "{{ job_hooks_result is defined or not gpuops.wanted.job_hooks }}"
-    prepared: "{{ ansible_play_hosts if hooks_seen_to else [] }}"
+    prepared: "{{ ansible_play_batch if hooks_seen_to else [] }}"
   register: slurm_controller_result
   delegate_to: "{{ gpuops_cluster.head.host }}"
   run_once: true

@@ -9,6 +9,7 @@
         sources: "{{ spank_plugin_sources }}"
         slurm: "{{ item.slurm }}"
         packages: "{{ item.packages }}"
+        joined: "{{ item.joined }}"
       loop: "{{ gpuops_cluster.spank.missing | default([]) }}"
       loop_control: { label: "{{ item.name }}" }
       delegate_to: "{{ item.host }}"

@@ -10,7 +10,7 @@
       tcpxo_plugins: "{{ gpuops_cluster.tcpxo_plugins }}"
       user: "{{ gpuops_cluster.head.settings.verify_user }}"
       timeout: "{{ gpuops_cluster.head.settings.verify_timeout }}"
-      host_defaults: "{{ gpuops_cluster.head.settings.common_state == 'present' }}"
+      host_defaults: "{{ gpuops_cluster.head.wanted.common }}"
   vars:
     verify_nodes: "{{ ansible_play_hosts | intersect(groups.slurm_compute) | sort }}"
   block:

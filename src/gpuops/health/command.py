@@ -6,13 +6,17 @@ import argparse
 import json
 import os
 import time
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from .. import files, text
 from ..errors import BadInput
 from ..settings import Settings
 from .findings import FAIL, INFO, UNKNOWN, Finding, ranked, verdict
+
+if TYPE_CHECKING:
+    from .check import Check
+    from .memory import Memory
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,28 +29,60 @@ def configure(parser: argparse.ArgumentParser) -> None:
     command.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print JSON")
     command.set_defaults(run=_explain)
 
+    command = commands.add_parser("bundle", help="gather what a provider's support asks for")
+    command.add_argument("--output", "-o", metavar="FILE", help="by default a new .tar.gz in this directory")
+    command.set_defaults(run=_bundle)
+
     command = commands.add_parser("reset", help="reset idle GPUs, and forget their Xids")
     command.add_argument("gpus", metavar="GPU", type=int, nargs="+", help="index, as in nvidia-smi")
     command.set_defaults(run=_reset)
 
 
-def _check(options: argparse.Namespace) -> int:
-    from . import ecc, memory
-    from .check import Check
+def _examine(check: Check, remembered: Memory) -> tuple[list[Finding], dict[str, Any]]:
+    from . import ecc
 
-    check, remembered = Check(Settings.load()), memory.snapshot()
     findings = [finding for part in check.parts(time.time() - files.DAY).values() for finding in part(remembered)]
     findings += [*check.survivors(remembered), *ecc.left_off()]
     findings += [Finding(FAIL, f"{hold}; resume the node by hand once that is put right") for hold in remembered.holds]
+    if not check.expected:
+        findings.append(Finding(INFO, "this machine has no NVIDIA GPU"))
     gpus = [
         {"index": check.gpu(address).number, "pci": address, **reading}
         for address, reading in check.answers.values.items()
     ]
-    if not check.expected:
-        findings.append(Finding(INFO, "this machine has no NVIDIA GPU"))
-    elif not options.json:
-        print(f"{text.plural(len(gpus), 'GPU')} answered, with driver {check.answers.driver or 'none'}")
-    return print_findings(options, findings, driver=check.answers.driver, gpus=gpus)
+    return findings, {"driver": check.answers.driver, "gpus": gpus}
+
+
+def _check(options: argparse.Namespace) -> int:
+    from . import memory
+    from .check import Check
+
+    findings, readings = _examine(check := Check(Settings.load()), memory.snapshot())
+    if check.expected and not options.json:
+        print(f"{text.plural(len(readings['gpus']), 'GPU')} answered, with driver {readings['driver'] or 'none'}")
+    return print_findings(options, findings, **readings)
+
+
+def _bundle(options: argparse.Namespace) -> int:
+    from pathlib import Path
+
+    from . import bundle, memory
+    from .check import Check
+
+    path = Path(options.output or f"gpuops-{os.uname().nodename}-{time.strftime('%Y%m%d-%H%M%S')}.tar.gz")
+    findings, readings = _examine(check := Check(Settings.load()), remembered := memory.snapshot())
+    xids = [{**event._asdict(), "count": count} for event, count in remembered.events(since=0)]
+    bundle.write(path, check, _as_json(findings, readings), xids)
+    print(
+        f"Wrote {path}."
+        + (" Only root can read the kernel's log and the machine's serial number." * bool(os.geteuid()))
+    )
+    return 0
+
+
+def _as_json(findings: Iterable[Finding], more: Mapping[str, Any]) -> dict[str, Any]:
+    found = ranked(findings)
+    return {"verdict": verdict(found), "findings": [finding.as_json() for finding in found], **more}
 
 
 def _explain(options: argparse.Namespace) -> int:
@@ -77,9 +113,7 @@ def print_findings(options: argparse.Namespace, found: Iterable[Finding], **more
     findings = ranked(found)
     result = verdict(findings)
     if options.json:
-        print(
-            json.dumps({"verdict": result, "findings": [finding.as_json() for finding in findings], **more}, indent=1)
-        )
+        print(json.dumps(_as_json(findings, more), indent=1))
     else:
         for finding in findings:
             print(f"{finding.severity:<8}{text.printable(finding.message)}")

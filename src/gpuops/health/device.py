@@ -62,6 +62,22 @@ def status(gpu: Handle) -> Reading:
     }
 
 
+def identity(gpu: Handle) -> Reading:
+    """What a replacement is asked for by. Only reads."""
+    lifetime = {
+        f"lifetime_ecc_{name}": _optional(pynvml.nvmlDeviceGetTotalEccErrors, gpu, kind, pynvml.NVML_AGGREGATE_ECC)
+        for kind, name in enumerate(("corrected", "uncorrected"))
+    }
+    return {
+        "uuid": pynvml.nvmlDeviceGetUUID(gpu),
+        "serial": _optional(pynvml.nvmlDeviceGetSerial, gpu),
+        "part_number": _optional(pynvml.nvmlDeviceGetBoardPartNumber, gpu),
+        "vbios": _optional(pynvml.nvmlDeviceGetVbiosVersion, gpu),
+        "pcie_replays": _optional(pynvml.nvmlDeviceGetPcieReplayCounter, gpu),
+        **lifetime,
+    }
+
+
 def ecc_mode(gpu: Handle) -> list[int] | None:
     """Now, and after the next reset."""
     modes: list[int] | None = _optional(pynvml.nvmlDeviceGetEccMode, gpu)

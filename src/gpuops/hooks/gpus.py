@@ -19,6 +19,9 @@ def identify(run: JobRun) -> None:
     # Slurm's number stands for a device file, and minors can change at a reboot.
     by_minor = {reading["minor"]: address for address, reading in answers.values.items()}
     addresses = [by_minor.get(gpu["minor"], gpu["pci"]) for gpu in recorded] or run.check.expected
+    if run.settings.slurm_minors:
+        by_minor = {**{gpu["minor"]: gpu["pci"] for gpu in recorded}, **by_minor}
+        addresses = [by_minor[minor] for minor in run.settings.slurm_minors if minor in by_minor]
     run.record["driver"] = answers.driver
     for address in (addresses[index] for index in run.job.gpu_indices if index < len(addresses)):
         known = answers.values.get(address) or run.check.recorded.get(address, {})

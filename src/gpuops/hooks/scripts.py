@@ -26,7 +26,8 @@ def run_all(run: Run) -> None:
 
 
 def _matches(pattern: str) -> list[Path]:
-    """As Slurm does it: in reverse order, and no match is a failure."""
+    """As Slurm does it: in reverse order, a bare name beside slurm.conf, and no match is a failure."""
+    pattern = os.path.join(os.path.dirname(os.environ.get("SLURM_CONF", "")), pattern)
     return sorted(Path("/").glob(pattern.lstrip("/")), reverse=True) or [Path(pattern)]
 
 

@@ -8,6 +8,8 @@ from support.planning import plan
 DEEP = {"a": {"a": {"a": {"a": {"a": {"a": {"a": {"a": {"a": {"a": 1}}}}}}}}}}
 UBUNTU_22 = {"os": "ubuntu 22.04", "slurm_candidate": "21.08.5-2ubuntu1"}
 
+INSTALLED = {"slurm_installed": {"slurm-wlm-basic-plugins": "24.11.5-4"}}
+
 CASES = {
     "group slurm_compute is empty; put": {"groups": {"slurm_head": ["head"], "slurm_compute": []}},
     "slurm_head is missing (the inventory has slurm-head)": {"groups": {"slurm-head": ["h"], "slurm_compute": ["g"]}},
@@ -37,6 +39,18 @@ CASES = {
     "gpuops_tcpxo_ready_seconds must be from 120": {"tcpxo_ready_seconds": 20},
     "gpuops_tcpxo_environment.NCCL_X must be": {"tcpxo_environment": {"NCCL_X": "a\nb"}},
     "gpu1: TCPXO needs job_hooks": {"job_hooks_state": "absent", "facts": {"gpu1": {"tcpxo": {"plugin": "none"}}}},
+    "gpu1: its clock is": {"facts": {"gpu1": {"time": 0}}},
+    "gpu2: the user slurm has the id 990, and 64030 on head": {"facts": {"gpu2": {"ids": {"slurm": 990}}}},
+    "so run the playbook upgrade_slurm": {"slurm_version": "25.05", "facts": {"head": INSTALLED}},
+    "add -e gpuops_slurm_upgrade=true": {"slurm_version": "25.05", "facts": {"head": INSTALLED}, "upgrading": True},
+    "no way back": {"slurm_version": "24.05", "slurm_upgrade": True, "facts": {"head": INSTALLED}, "upgrading": True},
+    "did you mean MaxWall?": {"accounting_qos": [{"name": "q", "limits": {"MaxWal": "1:00"}}]},
+    "a time in quotes": {"accounting_qos": [{"name": "q", "limits": {"MaxWall": 43200}}]},
+    "cannot be a name in Slurm's accounting": {"accounting_accounts": [{"name": "a,root"}]},
+    "needs gpuops_accounting_password": {"accounting_database": {"host": "db"}},
+    "needs a uid of 1000": {"users": [{"name": "user1"}]},
+    "not one line of a .pub file": {"users": [{"name": "u", "uid": 1001, "ssh_keys": ["-----BEGIN OPENSSH"]}]},
+    "gpuops_leave is for a cluster that was joined": {"leave": True},
     "claims 256 CPUs, but the node has 128": {"slurm_node": {"CPUs": 256}},
 }
 

@@ -1,5 +1,7 @@
 """Plans a cluster from made-up facts, as the preflight role would from real ones."""
 
+import time
+
 from plugins.plugin_utils import _inventory, _plan, _slurm_files, _survey
 
 GROUPS = {"slurm_head": ["head"], "slurm_compute": ["gpu1", "gpu2"]}
@@ -42,13 +44,28 @@ def facts_of(name, number):
         "jobs_with_changes": [],
         "ports": [],
         "tcpxo": None,
+        "joined": None,
+        "ids": {},
+        "rolled": "",
+        "time": time.time(),
+        "controller_active": False,
         "nvidia": nvidia(gpus_on_bus=8 * name.startswith("gpu")),
         "architecture": "x86_64",
         "python": {"path": "/usr/bin/python3", "version": "3.13"},
     }
 
 
-def plan(groups=GROUPS, *, facts=None, host_variables=None, stored=None, reached=None, **variables):
+def plan(
+    groups=GROUPS,
+    *,
+    facts=None,
+    host_variables=None,
+    stored=None,
+    reached=None,
+    site=None,
+    upgrading=False,
+    **variables,
+):
     """Variables are named without gpuops_. `facts` and `host_variables` are by host."""
     hosts = list(dict.fromkeys(host for members in groups.values() for host in members))
     shared = {f"gpuops_{name}": value for name, value in variables.items()}
@@ -59,4 +76,4 @@ def plan(groups=GROUPS, *, facts=None, host_variables=None, stored=None, reached
         if host in inventory.settings and (reached is None or host in reached):
             answer = {"node": {**facts_of(host, number), **(facts or {}).get(host, {})}}
             surveys[host] = _survey.survey(inventory.settings[host], lambda *_, answer=answer: answer)
-    return _plan.plan(inventory, stored or {}, surveys)
+    return _plan.plan(inventory, stored or {}, surveys, site, upgrading=upgrading)

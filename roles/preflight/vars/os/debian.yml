@@ -14,6 +14,8 @@ preflight_os:
       slurmctld: slurmctld
       slurmd: slurmd
       sackd: sackd
+      slurmdbd: slurmdbd
+      pam: libpam-slurm-adopt
       headers: libslurm-dev
     slurm-smd:
       base: slurm-smd
@@ -21,6 +23,8 @@ preflight_os:
       slurmctld: slurm-smd-slurmctld
       slurmd: slurm-smd-slurmd
       sackd: slurm-smd-sackd
+      slurmdbd: slurm-smd-slurmdbd
+      pam: slurm-smd-libpam-slurm-adopt
       headers: slurm-smd-dev
   kernel_headers_prefix: linux-headers-
   rdma_packages: [ibverbs-providers]
@@ -30,6 +34,10 @@ preflight_os:
   node_exporter_packages: [prometheus-node-exporter]
   prometheus_packages: [prometheus]
   alertmanager_packages: [prometheus-alertmanager]
+  database_packages: [mariadb-server]
+  database_client_packages: [mariadb-client]
+  nfs_server_packages: [nfs-kernel-server]
+  nfs_client_packages: [nfs-common]
   firewall_packages: [nftables]
   nvidia:
     key_file: 3bf863cc.pub

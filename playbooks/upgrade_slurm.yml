@@ -1,0 +1,58 @@
+---
+- name: Refuse what cannot work, and plan the cluster
+  ansible.builtin.import_playbook: preflight.yml
+  vars:
+    preflight_lock: true
+    preflight_upgrading: true
+
+- name: Check the scope
+  hosts: ~^slurm_(head|compute|login)$
+  gather_facts: false
+  become: true
+  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
+  any_errors_fatal: true
+  tasks:
+    - name: Only our own Slurm
+      ansible.builtin.import_tasks: tasks/only_ours.yml
+    - name: Refuse to leave any host behind
+      ansible.builtin.assert:
+        that: gpuops_cluster.node_names | difference(ansible_play_hosts) == []
+        fail_msg: An upgrade needs all hosts, without --limit. Repair or remove those that cannot be reached.
+        quiet: true
+      run_once: true # noqa: run-once[task]
+
+- name: Back up the head, and upgrade slurmdbd and the controller
+  hosts: slurm_head
+  gather_facts: false
+  become: true
+  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
+  any_errors_fatal: true
+  tasks:
+    - name: Back up
+      ansible.builtin.import_role: { name: gpuops.slurm.backup, rolespec_validate: false }
+    - name: Replace the packages
+      gpuops.slurm.slurm_upgrade:
+        slurm: "{{ gpuops.slurm.upgrade }}"
+
+- name: Upgrade the compute nodes
+  hosts: slurm_compute,!slurm_head
+  gather_facts: false
+  become: true
+  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
+  tasks:
+    - name: Replace the packages
+      gpuops.slurm.slurm_upgrade:
+        slurm: "{{ gpuops.slurm.upgrade }}"
+
+- name: Upgrade the login nodes
+  hosts: ~^slurm_(head|login)$,!slurm_head,!slurm_compute
+  gather_facts: false
+  become: true
+  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
+  tasks:
+    - name: Replace the packages
+      gpuops.slurm.slurm_upgrade:
+        slurm: "{{ gpuops.slurm.upgrade }}"
+
+- name: Rebuild the plugins, and converge
+  ansible.builtin.import_playbook: site.yml

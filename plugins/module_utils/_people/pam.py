@@ -1,0 +1,51 @@
+"""pam_slurm_adopt: SSH only to nodes on which one has a job, and into that job."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import _files
+from .._errors import Failure
+from .._host import OUR_MARK, Host
+from .._slurm.install import install
+
+DIRECTORY = Path("/etc/pam.d")
+ADOPT, SESSION = "gpuops-adopt", "gpuops-session"
+_OUR_LINE = f"@include {ADOPT}\n"
+
+
+def with_adoption(sshd: str, *, wanted: bool) -> str:
+    """Our line goes last, so that the site's own rules still apply to those whom it lets in."""
+    text = sshd.replace(_OUR_LINE, "").replace(f"@include {SESSION}", "@include common-session")
+    if not wanted:
+        return text
+    text = re.sub(r"(?m)^@include common-session$", f"@include {SESSION}", text)
+    return text + ("" if text.endswith("\n") else "\n") + _OUR_LINE
+
+
+def converge(host: Host, parameters: Mapping[str, Any]) -> None:
+    present, sshd = parameters["state"] == "present", _files.read_text(DIRECTORY / "sshd")
+    if present and not sshd:
+        raise Failure(f"there is no {DIRECTORY}/sshd; is openssh-server installed?")
+    if present:
+        install(host, parameters["slurm"])
+        host.file(DIRECTORY / ADOPT, parameters["rules"].replace("@admins@", ":".join(_admins(host, parameters))))
+        # logind would move a login out of the job's cgroup again. The line stays, since others jump over it by count.
+        session = _files.read_text(DIRECTORY / "common-session").replace("pam_systemd.so", "pam_permit.so")
+        host.file(DIRECTORY / SESSION, f"# {OUR_MARK.decode()}: common-session, without pam_systemd.\n{session}")
+    if sshd:
+        host.file(DIRECTORY / "sshd", with_adoption(sshd, wanted=present))
+    for name in () if present else (ADOPT, SESSION):
+        host.file(DIRECTORY / name, None)
+
+
+def _admins(host: Host, parameters: Mapping[str, Any]) -> list[str]:
+    """Whoever has run this on the host is an administrator, and stays one when a colleague runs it next."""
+    note = host.state_directory / "pam-admins"
+    seen = sorted({*_files.read_text(note).split(), os.environ.get("SUDO_USER", "root"), *parameters["logins"]})
+    host.file(note, "".join(f"{name}\n" for name in seen), save_original=False)
+    return sorted({"root", *seen, *parameters["admins"]})

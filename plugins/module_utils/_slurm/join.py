@@ -1,0 +1,137 @@
+"""Adds our settings to someone else's Slurm, by one include line, and takes them out again."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import _commands, _files, _hostlist, _records
+from .._commands import attempt, complaint, wait_for
+from .._errors import Failure
+from .._host import OUR_MARK, Host
+from . import client, impact, syntax
+from . import release as releases
+from .foreign import OUR_PLUGSTACK, OURS, with_includes
+
+# A bare name, which a configless controller sends along. For plugstack.conf, a file that is missing does no harm.
+LINES = {"slurm.conf": f"Include {OURS}", "plugstack.conf": f"include {OUR_PLUGSTACK}"}
+RECONFIGURE = "slurm.reconfigure"
+ANSWER_SECONDS = 120
+
+
+def without_line(text: str, line: str) -> str:
+    """Undoes `with_line`, byte for byte."""
+    ours = re.escape(line)
+    return re.sub(rf"^{ours}\r?\n|(?:\r?\n|\A){ours}\Z", "", text, flags=re.MULTILINE)
+
+
+def with_line(text: str, line: str) -> str:
+    """It goes last, since the last value of a key counts. A file without a final line break stays so."""
+    text = without_line(text, line)
+    end = "\r\n" if "\r\n" in text else "\n"
+    return text + line + end if text.endswith("\n") or not text else text + end + line
+
+
+def converge(host: Host, parameters: Mapping[str, Any]) -> None:
+    joined = Joined(host, parameters)
+    {"prepare": joined.prepare, "write": joined.write, "apply": joined.apply}[parameters["step"]]()
+
+
+class Joined:
+    def __init__(self, host: Host, parameters: Mapping[str, Any]) -> None:
+        self.host, self.parameters, self.location = host, parameters, parameters["location"]
+        self.conf = Path(self.location["conf"])
+        self.included = self.conf.with_name(OURS)
+        _commands.use_slurm(self.location)
+
+    def prepare(self) -> None:
+        """On the head, before any host's files change."""
+        wanted, before = self.parameters["included"], _files.read_text(self.included)
+        if wanted == before and not (wanted and LINES["slurm.conf"] not in _files.read_text(self.conf)):
+            return
+        site = with_includes(self.conf)
+        old, new = ({"slurm.conf": f"{site}\n{text}"} for text in (before, wanted))
+        self._spare_unprepared_nodes(impact.new_programs(old, new))
+        classes = impact.classes(old, new, releases.of(self.location["version"]))
+        self.host.warnings += [impact.in_words(classes)] if self.host.check_mode and classes else []
+        if restart := [key for key, kind in classes.items() if kind != impact.RECONFIGURE]:
+            self.host.warnings.append(f"{', '.join(restart)} takes effect when you next restart Slurm's daemons")
+        with tempfile.TemporaryDirectory() as scratch:
+            (candidate := Path(scratch, "slurm.conf")).write_bytes(_files.as_bytes(new["slurm.conf"]))
+            result = attempt("scontrol", "show", "hostnames", "a", env={"SLURM_CONF": str(candidate)}, timeout=10)
+        if result.returncode:
+            raise Failure(f"Slurm would refuse our settings, so its files were not changed: {complaint(result)}")
+
+    def _spare_unprepared_nodes(self, programs: list[str]) -> None:
+        nodes = client.nodes() if programs else {}
+        exposed = [name for name in nodes if name not in self.parameters["prepared"]]
+        if working := [name for name in exposed if nodes[name].registered]:
+            raise Failure(
+                f"Slurm's files were not changed: they would name {programs[0]}, which {_hostlist.summary(working)} "
+                "lacks. Put all of Slurm's nodes into slurm_compute, and run site without --limit or --tags."
+            )
+        if exposed:
+            self.host.warnings.append(
+                f"run site on {_hostlist.summary(exposed)} before it takes jobs, or Slurm drains it"
+            )
+
+    def write(self) -> None:
+        note = {"about": OUR_MARK.decode(), "format": 1, "prefix": self.location["prefix"], "conf": str(self.conf)}
+        self.host.file(_commands.JOINED, None if self.parameters["leave"] else json.dumps(note, indent=1) + "\n")
+        included, plugstack = self.parameters["included"] or None, self.parameters["plugstack"] or None
+        # A file is there before the line that names it, and goes after it.
+        if plugstack:
+            self.host.file(OUR_PLUGSTACK, plugstack)
+        if not self.location["fetched"]:
+            if included:
+                self.host.file(self.included, included, restarts=self._owed())
+            self._edit(self.conf, LINES["slurm.conf"], wanted=bool(included))
+            self._edit(self._plugstack_conf(), LINES["plugstack.conf"], wanted=bool(plugstack))
+            if not included:
+                self.host.file(self.included, None)
+        if not plugstack:
+            self.host.file(OUR_PLUGSTACK, None)
+
+    def _owed(self) -> str | None:
+        return RECONFIGURE if self.parameters["is_head"] else None
+
+    def _plugstack_conf(self) -> Path:
+        named = syntax.settings(with_includes(self.conf)).get("plugstackconfig", ["plugstack.conf"])
+        return self.conf.parent / named[-1]
+
+    def _edit(self, path: Path, line: str, *, wanted: bool) -> None:
+        """Its mode, its owner and a symlink to it all stay."""
+        path, before = path.resolve(), _files.read_text(path)
+        made_by_us = self.host.state_directory / "made" / path.relative_to("/")
+        after = (with_line if wanted else without_line)(before, line)
+        if after == before:
+            return
+        if not path.exists():
+            self.host.file(made_by_us, "", save_original=False)
+        status = path.stat() if path.exists() else None
+        if not after and made_by_us.exists():
+            self.host.file(path, None, restarts=self._owed(), save_original=False)
+            self.host.file(made_by_us, None)
+            return
+        self.host.file(path, after, mode=status.st_mode & 0o7777 if status else 0o644, restarts=self._owed())
+        if status and not self.host.check_mode:
+            os.chown(path, status.st_uid, status.st_gid)
+
+    def apply(self) -> None:
+        """On the head, after every host's files have changed. Its daemons are the site's, and are never restarted."""
+        due = self.host.restart_owed(RECONFIGURE) or self.parameters["changed"]
+        if due and self.host.intend("reconfigure Slurm"):
+            result = attempt("scontrol", "reconfigure", timeout=ANSWER_SECONDS)
+            if (
+                problem := complaint(result)
+                if result.returncode
+                else wait_for(client.controller_silent, ANSWER_SECONDS)
+            ):
+                raise Failure(f"scontrol reconfigure failed: {problem}\nTo take our lines out: -e gpuops_leave=true")
+            self.host.restarted(RECONFIGURE)
+        _records.save(self.host, self.parameters["records"])

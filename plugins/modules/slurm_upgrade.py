@@ -1,0 +1,50 @@
+#!/usr/bin/python
+# Copyright: The gpuops.slurm maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: slurm_upgrade
+short_description: Move a host's Slurm to another release
+description:
+  - Downloads first, then stops the daemons, replaces those of the packages that are installed, and starts slurmdbd,
+    slurmctld and slurmd in that order. Used by the playbook C(upgrade_slurm), which takes a backup first.
+author:
+  - The gpuops.slurm maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - gpuops.slurm._component
+  - gpuops.slurm._component.slurm
+"""
+
+EXAMPLES = r"""
+- name: Upgrade
+  gpuops.slurm.slurm_upgrade:
+    slurm:
+      packages: [slurm-smd, slurm-smd-client, slurm-smd-slurmd]
+      version: "25.11"
+"""
+
+RETURN = r"""
+changes:
+  description: What was changed, or in check mode what would be.
+  type: list
+  elements: str
+  returned: always
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._module import SLURM, converge
+from ..module_utils._slurm import upgrade
+
+
+def main() -> None:
+    arguments = {
+        **SLURM,
+    }
+    converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), upgrade.converge)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""What we add to a Slurm that someone else set up. A key in our file replaces the site's, so each is merged."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from ..module_utils import _hostlist
+from ..module_utils._records import Record
+from ..module_utils._slurm import release as releases
+from ..module_utils._slurm import syntax
+from . import _declarations, _settings, _tcpxo
+from ._inventory import COMPUTE, Inventory
+from ._job_hooks import CHAINED
+from ._problems import Problems
+from ._slurm_files import SlurmFiles, tcpxo_hosts
+from ._slurm_values import Values
+from ._survey import Survey
+
+Site = Mapping[str, Any]
+# They shape a slurm.conf of ours.
+UNUSED = ("slurm_conf", "slurm_conf_lines", "cgroup_conf", "gres_conf_lines", "slurm_partitions", "slurm_features")
+READ_BY_THE_PLAN = ("PrivateData", "PropagateResourceLimits")
+
+
+def build(
+    inventory: Inventory, records: Mapping[str, Record], node_names: Mapping[str, str], site: Site, notices: Problems
+) -> SlurmFiles:
+    compute = [host for host in inventory.groups[COMPUTE] if host in records]
+    problems, known = Problems(), set(site["nodes"])
+    for host in (host for host in compute if node_names[host] not in known):
+        problems.add("Slurm has no node of that name; set gpuops_node_name, or take it out of slurm_compute", host)
+    problems.refuse()
+    for name in UNUSED:
+        if inventory.shared[name] != _settings.specs()[f"{_settings.PREFIX}{name}"]["default"]:
+            notices.add(f"gpuops_{name} has no effect, since gpuops_manage_slurm is false")
+
+    oldest = min(releases.of(record["slurm_version"]) for record in records.values())
+    left_out = {"slurm_controller", *([] if tcpxo_hosts(inventory, records) else ["tcpxo"])}
+    declarations = [item for item in _declarations.load() if item["role"] not in left_out]
+    theirs = _values_of(site, declarations)
+    settings = {**inventory.shared, **_tcpxo.derived(inventory.shared), "slurm_conf": theirs}
+    merged = _declarations.merge(declarations, "slurm.conf", settings, oldest)
+    if "PropagateResourceLimits" in merged:  # Slurm takes only one of the two
+        merged.update({"PropagateResourceLimitsExcept": None})
+    unchanged = set(Values(theirs).pairs())
+    listed = {
+        PurePosixPath(path).name for path in re.findall(r"(?m)^\s*(?:required|optional)\s+(\S+)", site["plugstack"])
+    }
+    lines = _declarations.plugstack_lines(declarations, inventory.shared, oldest)
+    partitions = re.findall(
+        r"(?m)^(PartitionName=\S+) .*? (MaxNodes=\S+) .*? (Nodes=\S+) .*? (State=\S+)", site["partitions"]
+    )
+    return SlurmFiles(
+        slurm_conf=merged,
+        cgroup_conf=Values(),
+        nodes=[f"NodeName={node_names[host]}" for host in compute],
+        partitions=[" ".join(words) for words in partitions],
+        gres=[],
+        plugstack=[line for line in lines if PurePosixPath(line.split()[1]).name not in listed],
+        cpus={},
+        included=[pair for pair in merged.pairs() if pair not in unchanged],
+    )
+
+
+def _values_of(site: Site, declarations: list[_declarations.Declaration]) -> dict[str, str]:
+    """The site's values for the keys that concern us."""
+    given = syntax.settings(site["slurm_conf"])
+    keys = [key for item in declarations for kind in ("defaults", "required", "at_least") for key in item.get(kind, ())]
+    return {key: given[key.lower()][-1] for key in (*keys, *READ_BY_THE_PLAN) if key.lower() in given}
+
+
+def hook_settings(site: Site, survey: Survey, node_name: str) -> dict[str, Any]:
+    given = syntax.settings(site["slurm_conf"])
+    # From there on Slurm itself runs every Prolog and Epilog, the site's before ours.
+    runs_all = releases.of(survey["slurm"]["version"]) >= releases.FIRST_WITH_SEVERAL_PROLOGS
+    ours_to_run = {hook: key for hook, key in CHAINED.items() if hook == "health" or not runs_all}
+    return {
+        "chained": {hook: given[key.lower()][-1:] for hook, key in ours_to_run.items() if key.lower() in given},
+        "slurm_minors": _minors(survey["facts"]["joined"]["gres"], node_name),
+    }
+
+
+def _minors(gres_conf: str, node_name: str) -> list[int]:
+    """Slurm numbers GPUs in the order of gres.conf's files. With NVML's detection, that is PCI order, like ours."""
+    lines = [dict(pairs) for pairs in syntax.lines(gres_conf)]
+    own = [line for line in lines if "nodename" not in line or node_name in _hostlist.expand(line["nodename"])]
+    if [line["autodetect"].lower() for line in own if "autodetect" in line][-1:] in (["nvml"], ["nvidia"]):
+        return []
+    files = (name for line in own if line.get("name") == "gpu" for name in _hostlist.expand(line.get("file", "")))
+    return [int(match[1]) for name in files if (match := re.fullmatch(r"/dev/nvidia(\d+)", name))]
