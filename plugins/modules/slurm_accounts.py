@@ -89,9 +89,8 @@ options:
         elements: str
         default: []
       admin:
-        description: The user's rights in Slurm.
+        description: The user's rights in Slurm; V(none), V(operator) or V(administrator).
         type: str
-        choices: [none, operator, administrator]
       qos:
         description: The QOS that may be used.
         type: list
@@ -167,7 +166,7 @@ def main() -> None:
                 "name": {"type": "str", "required": True},
                 "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
                 "accounts": {"type": "list", "elements": "str", "default": []},
-                "admin": {"type": "str", "choices": ["none", "operator", "administrator"]},
+                "admin": {"type": "str"},
                 "qos": {"type": "list", "elements": "str"},
                 "default_qos": {"type": "str"},
                 "limits": {"type": "dict", "default": {}},

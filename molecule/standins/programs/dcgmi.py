@@ -102,7 +102,7 @@ def _stats(state: State, given: dict[str, str]) -> int:
 
 
 def _diag(node: Node, given: dict[str, str]) -> int:
-    with STATE.with_suffix(".diag").open("w") as lock:
+    with description.PATH.with_name("address").open() as lock:  # any file that every user can open
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

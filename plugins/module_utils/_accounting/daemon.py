@@ -33,6 +33,7 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
             raise Failure(f"gpuops_accounting_database cannot be used: {problem}")
     else:
         converge_server(host, database, parameters)
+    database.create(host)
     install(host, parameters["slurm"], ["/var/log/slurm"], parameters["user"])
     host.file(CONFIGURATION, text, mode=0o600, owner=parameters["user"], restarts=UNIT, secret=bool(outside))
     host.files(parameters["files"])

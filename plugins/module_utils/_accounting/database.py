@@ -62,6 +62,12 @@ class Database:
                 f"GRANT ALL ON `{self.name}`.* TO {account}"
             )
 
+    def create(self, host: Host) -> None:
+        """slurmdbd would do that itself, but with the client library of MariaDB 11.8.9 it then dies."""
+        found = f"SELECT 1 FROM information_schema.schemata WHERE schema_name='{self.name}'"
+        if ((host.check_mode and self.problem()) or not self.ask(found)) and host.intend(f"create {self.name}"):
+            self.ask(f"CREATE DATABASE `{self.name}`")
+
     def has_tables(self) -> bool:
         return bool(self.ask(f"SELECT 1 FROM information_schema.tables WHERE table_schema='{self.name}' LIMIT 1"))
 

@@ -37,6 +37,8 @@ def check(declared: Mapping[str, Sequence[Entry]]) -> None:
             seen.add(key)
             if kind == "users" and entry["state"] == "present" and not entry["accounts"]:
                 raise Failure(f"{where} needs one or more accounts")
+            if entry.get("admin") not in (None, *ADMIN_LEVELS):
+                raise Failure(f"admin of {where} must be one of {', '.join(ADMIN_LEVELS)}")
             limits.wanted(entry["limits"], known, where)
 
 

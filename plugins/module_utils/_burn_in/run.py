@@ -12,9 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from .. import _hostlist
-from .._commands import attempt, complaint, run, wait_for
+from .._commands import attempt, complaint, last_lines, run, wait_for
 from .._errors import Failure
 from .._host import Host
+from .._runtime import COMMAND as GPUOPS
 from .._slurm import client
 from .._slurm.maintenance import OUT_OF_SERVICE, PREFIX
 from . import judge, nccl_tests
@@ -152,12 +153,13 @@ class BurnIn:
     def _diagnose(self, node: str) -> str:
         if not (level := self.parameters["diag_level"]):
             return ""
-        script = f"dcgmi diag -r {level} -j 2>&1 | /usr/local/bin/gpuops health explain - --json"
-        result = self._srun((node,), DIAGNOSTIC_MINUTES[level], "--ntasks=1", "sh", "-c", script)
+        command = ("dcgmi", "diag", "-r", str(level), "-j")
+        result = self._srun((node,), DIAGNOSTIC_MINUTES[level], "--ntasks=1", *command)
+        judged = attempt(str(GPUOPS), "health", "explain", "-", "--json", stdin=result.stdout)
         try:
-            findings = json.loads(result.stdout)["findings"]
+            findings = json.loads(judged.stdout)["findings"]
         except ValueError:
-            return f"DCGM's diagnostic gave no result: {complaint(result)}"
+            return f"DCGM's diagnostic gave no result: {last_lines(result.stdout + result.stderr, 3)}"
         return "; ".join(finding["message"] for finding in findings if finding["severity"] in ("fail", "unknown"))
 
     def _measure(self, groups: Sequence[Group]) -> dict[Group, Outcome]:

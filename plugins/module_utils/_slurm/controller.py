@@ -70,6 +70,7 @@ class Controller:
         action = "reconfigure" if not restart else "restart" if running else "start"
         if not self.host.intend(f"{action} {UNIT}"):
             return
+        self._make_way_for_the_databases_id(in_force)
         try:
             self._put_in_force(restart=restart)
             self._await_nodes(witnesses)
@@ -91,6 +92,15 @@ class Controller:
         # slurm.conf goes last, so that it never names a file that is not there yet.
         for name in sorted(files, key=lambda name: name == "slurm.conf"):
             self.host.file(CONFIGURATION / name, files[name])
+
+    def _make_way_for_the_databases_id(self, in_force: Mapping[str, str]) -> None:
+        """Without accounting, a controller from 24.11 on makes up an id for the cluster, and dies of slurmdbd's."""
+        before, after = (
+            "accounting_storage/slurmdbd" in files.get("slurm.conf", "") for files in (in_force, self.wanted)
+        )
+        name, has_id, _ = _files.read_text(path := self.state_directory / "clustername").partition("|")
+        if after and not before and has_id:
+            path.write_text(name)
 
     def _needs_restart(self) -> bool:
         possibly_in_force = filter(None, (self.last_good, self.on_disk))
