@@ -55,7 +55,7 @@ def test_leaving_includes_nothing():
 @given(st.lists(st.sampled_from(["A=1", "\n", "\r\n", "# Include gpuops.conf", " ", "\udcff"])).map("".join))
 def test_an_include_line_comes_out_byte_for_byte(text):
     added = join.with_line(text, "Include gpuops.conf")
-    assert added.splitlines()[-1] == "Include gpuops.conf"
+    assert (added.splitlines()[-1].partition(" #")[0], added[-1]) == ("Include gpuops.conf", "\n")
     assert join.with_line(added, "Include gpuops.conf") == added
     assert join.without_line(added, "Include gpuops.conf") == text
 

@@ -22,6 +22,7 @@ SlurmctldParameters=enable_configless
 SlurmdParameters=config_overrides
 ProctrackType=proctrack/cgroup
 TaskPlugin=task/cgroup
+SelectTypeParameters=CR_Core
 GresTypes=gpu
 Include hooks.conf
 NodeName=old[1-2] CPUs=16 Gres=gpu:8
@@ -90,7 +91,7 @@ def test_join_profile_a_job_and_leave(cluster, head):
     assert "old2 lacks" in cluster.refused("--limit=boss,old1", "--tags=slurm,job_hooks").said
     cluster.site()
     assert cluster.site().changes == {}
-    assert head.sh("cat /etc/slurm/slurm.conf") == f"{SLURM_CONF}\nInclude gpuops.conf"
+    assert head.sh("cat /etc/slurm/slurm.conf").partition(" #")[0] == f"{SLURM_CONF}\nInclude gpuops.conf"
     assert cluster.setting("SchedulerParameters") == "batch_sched_delay=0,nohold_on_prolog_fail"
 
     cluster["old2"].fault("throttle", 0)  # /dev/nvidia2, which is this gres.conf's third

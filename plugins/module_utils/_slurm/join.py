@@ -20,6 +20,7 @@ from .foreign import OUR_PLUGSTACK, OURS, with_includes
 
 # A bare name, which a configless controller sends along. For plugstack.conf, a file that is missing does no harm.
 LINES = {"slurm.conf": f"Include {OURS}", "plugstack.conf": f"include {OUR_PLUGSTACK}"}
+BREAK_ADDED = " # gpuops.slurm also ended the line above"
 RECONFIGURE = "slurm.reconfigure"
 ANSWER_SECONDS = 120
 
@@ -27,14 +28,19 @@ ANSWER_SECONDS = 120
 def without_line(text: str, line: str) -> str:
     """Undoes `with_line`, byte for byte."""
     ours = re.escape(line)
-    return re.sub(rf"^{ours}\r?\n|(?:\r?\n|\A){ours}\Z", "", text, flags=re.MULTILINE)
+    text = re.sub(rf"\n{ours}{re.escape(BREAK_ADDED)}\n\Z", "", text)
+    return re.sub(rf"(?m)^{ours}(?:{re.escape(BREAK_ADDED)})?(?:\r?\n|\Z)", "", text)
 
 
 def with_line(text: str, line: str) -> str:
-    """It goes last, since the last value of a key counts. A file without a final line break stays so."""
+    """It goes last, since the last value of a key counts. Slurm cannot read an include line that has no line break."""
     text = without_line(text, line)
-    end = "\r\n" if "\r\n" in text else "\n"
-    return text + line + end if text.endswith("\n") or not text else text + end + line
+    return f"{text}{line}\n" if text.endswith("\n") or not text else f"{text}\n{line}{BREAK_ADDED}\n"
+
+
+def _unreadable(conf: Path) -> str:
+    result = attempt("scontrol", "show", "hostnames", "a", env={"SLURM_CONF": str(conf)}, timeout=10)
+    return complaint(result) if result.returncode else ""
 
 
 def converge(host: Host, parameters: Mapping[str, Any]) -> None:
@@ -63,9 +69,8 @@ class Joined:
             self.host.warnings.append(f"{', '.join(restart)} takes effect when you next restart Slurm's daemons")
         with tempfile.TemporaryDirectory() as scratch:
             (candidate := Path(scratch, "slurm.conf")).write_bytes(_files.as_bytes(new["slurm.conf"]))
-            result = attempt("scontrol", "show", "hostnames", "a", env={"SLURM_CONF": str(candidate)}, timeout=10)
-        if result.returncode:
-            raise Failure(f"Slurm would refuse our settings, so its files were not changed: {complaint(result)}")
+            if problem := _unreadable(candidate):
+                raise Failure(f"Slurm would refuse our settings, so its files were not changed: {problem}")
 
     def _spare_unprepared_nodes(self, programs: list[str]) -> None:
         nodes = client.nodes() if programs else {}
@@ -89,13 +94,24 @@ class Joined:
             self.host.file(OUR_PLUGSTACK, plugstack)
         if not self.location["fetched"]:
             if included:
-                self.host.file(self.included, included, restarts=self._owed())
-            self._edit(self.conf, LINES["slurm.conf"], wanted=bool(included))
+                self._include(included)
+            else:
+                self._edit(self.conf, LINES["slurm.conf"], wanted=False)
             self._edit(self._plugstack_conf(), LINES["plugstack.conf"], wanted=bool(plugstack))
             if not included:
                 self.host.file(self.included, None)
         if not plugstack:
             self.host.file(OUR_PLUGSTACK, None)
+
+    def _include(self, text: str) -> None:
+        """Every command reads these files, so a fault in them is undone at once."""
+        before, changes = _files.read(self.included), len(self.host.changes)
+        self.host.file(self.included, text, restarts=self._owed())
+        self._edit(self.conf, LINES["slurm.conf"], wanted=True)
+        if len(self.host.changes) > changes and not self.host.check_mode and (problem := _unreadable(self.conf)):
+            self._edit(self.conf, LINES["slurm.conf"], wanted=bool(before))
+            self.host.file(self.included, before)
+            raise Failure(f"Slurm cannot read {self.conf} with our settings, so it is as it was: {problem}")
 
     def _owed(self) -> str | None:
         return RECONFIGURE if self.parameters["is_head"] else None
