@@ -16,9 +16,11 @@
       ansible.builtin.import_tasks: tasks/only_ours.yml
     - name: Refuse to leave any host behind
       ansible.builtin.assert:
-        that: gpuops_cluster.node_names | difference(ansible_play_hosts) == []
+        that: lookup('gpuops.slurm.planned', 'node_names') | difference(ansible_play_hosts + booted) == []
         fail_msg: An upgrade needs all hosts, without --limit. Repair or remove those that cannot be reached.
         quiet: true
+      vars:
+        booted: "{{ groups.slurm_booted | default([]) }}"
       run_once: true # noqa: run-once[task]
 
 - name: Back up the head, and upgrade slurmdbd and the controller

@@ -8,6 +8,8 @@ import sys
 
 BENCHMARKS = (
     "idle-run",
+    "scale",
+    "planning",
     "health",
     "hook-soak",
     "stragglers",

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._errors import Failure
-from ..plugin_utils import _inventory, _settings, _slurm_files
+from ..plugin_utils import _hostvars, _settings, _slurm_files
 from ..plugin_utils._action import Action
 
 
@@ -16,7 +16,7 @@ class ActionModule(Action):
 
     def act(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         whole_cluster = bool(self._task.args.get("whole_cluster", True))
-        inventory = _inventory.read(variables["groups"], variables["hostvars"], whole_cluster=whole_cluster)
+        inventory = _hostvars.read(variables, whole_cluster=whole_cluster)
         if whole_cluster:
             _slurm_files.check_inventory(inventory)
         # Other hosts' settings are read from the inventory, where a play's variables cannot be seen.

@@ -6,26 +6,30 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._errors import Failure
-from ..plugin_utils import _inventory, _lease, _plan, _spank, _survey
+from ..plugin_utils import _booted, _hostvars, _inventory, _lease, _parts, _plan, _spank, _survey
 from ..plugin_utils._action import Action
 
 
 class ActionModule(Action):
-    _VALID_ARGS = frozenset({"lock", "without", "upgrading"})
+    _VALID_ARGS = frozenset({"lock", "without", "upgrading", "image"})
 
     def act(self, variables: Mapping[str, Any]) -> dict[str, Any]:
-        hostvars, leaving = variables["hostvars"], set(self._task.args.get("without") or ())
-        groups = {name: [host for host in hosts if host not in leaving] for name, hosts in variables["groups"].items()}
-        inventory = _inventory.read(groups, hostvars)
-        surveys = {
-            host: hostvars[host]["gpuops"] for host in variables["ansible_play_batch"] if host in inventory.settings
-        }
+        image = bool(self._task.args.get("image"))
+        leaving = set(self._task.args.get("without") or ())
+        inventory = _hostvars.last_read(variables, whole_cluster=not image).without(leaving)
+        # A result holds no templates, so it is taken as it is.
+        hosts = (host for host in variables["ansible_play_batch"] if host in inventory.settings)
+        surveys = {host: variables["hostvars"].raw_get(host)["gpuops"] for host in hosts}
+        plan = _booted.image_plan(inventory, surveys) if image else self._of_cluster(inventory, surveys)
+        return _parts.put_away(plan, _hostvars.SCRATCH)
+
+    def _of_cluster(self, inventory: _inventory.Inventory, surveys: dict[str, _survey.Survey]) -> dict[str, Any]:
         if inventory.head not in surveys:
             surveys[inventory.head] = _survey.survey(inventory.shared, self.run_module)
         with_slurm = {host: survey for host, survey in surveys.items() if host in inventory.slurm_hosts}
         builds = sorted({survey["spank_build"] for survey in with_slurm.values() if survey["os"]})
         question = {
-            "hosts": list(inventory.settings),
+            "hosts": [host for host in inventory.settings if host not in inventory.booted],
             "builds": builds,
             "joined": surveys[inventory.head]["facts"]["joined"],
         }

@@ -94,6 +94,26 @@ options:
         type: str
 """
 
+    REPOSITORY = r"""
+options:
+  url:
+    description: The apt repository's address.
+    type: str
+    required: true
+  key_url:
+    description: Its key's address.
+    type: str
+    required: true
+  fingerprint:
+    description: The fingerprint that the key must have.
+    type: str
+    required: true
+  source:
+    description: The text of the sources file.
+    type: str
+    required: true
+"""
+
     SLURM = r"""
 options:
   slurm:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import re
@@ -22,6 +23,7 @@ def _split(name: str) -> tuple[str, str]:
     return prefix, name[len(prefix) :]
 
 
+@functools.cache
 def natural_order(name: str) -> list[tuple[str, int, str]]:
     """A sort key that puts gpu9 before gpu10."""
     return [(text, len(digits), digits) for text, digits in re.findall(r"([^0-9]*)([0-9]*)", name)]

@@ -31,3 +31,7 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
     for unit in parameters["units"]:
         if _systemd.enabled_on_disk(unit) and host.intend(f"disable {unit}"):
             run("systemctl", "disable", unit)
+    host.files(parameters["files"])
+    for unit in parameters["boot_units"]:
+        if not _systemd.enabled_on_disk(unit) and host.intend(f"enable {unit}"):
+            run("systemctl", "enable", unit)

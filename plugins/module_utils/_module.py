@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from . import _lock
+from . import _image_host, _lock
 from ._errors import Failure, NotSent
 from ._host import Host
 
@@ -37,6 +38,9 @@ SOURCES = {
         "options": {name: {"type": "str"} for name in ("file", "url", "sha256", "package", "version", "sent")},
     }
 }
+REPOSITORY = {
+    name: {"type": "str", "required": True, "no_log": False} for name in ("url", "key_url", "fingerprint", "source")
+}
 SLURM = {
     "slurm": {
         "type": "dict",
@@ -54,7 +58,7 @@ def converge(
     module: AnsibleModule, logic: Callable[[Host, Parameters], Mapping[str, Any] | None], *, alone: bool = True
 ) -> None:
     """Run a module that changes its host. One that only waits, or only talks to Slurm, need not be `alone`."""
-    host = Host(check_mode=module.check_mode)
+    host = (_image_host.ImageHost if os.environ.get(_image_host.VARIABLE) else Host)(check_mode=module.check_mode)
 
     def report() -> dict[str, Any]:
         for warning in host.warnings:

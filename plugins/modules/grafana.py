@@ -14,24 +14,9 @@ author:
 extends_documentation_fragment:
   - gpuops.slurm._component
   - gpuops.slurm._component.state
+  - gpuops.slurm._component.repository
   - gpuops.slurm._component.files
 options:
-  url:
-    description: The address of Grafana's apt repository.
-    type: str
-    required: true
-  key_url:
-    description: Its key's address.
-    type: str
-    required: true
-  fingerprint:
-    description: The fingerprint that the key must have.
-    type: str
-    required: true
-  source:
-    description: The text of the sources file.
-    type: str
-    required: true
   version:
     description: How the version to install begins.
     type: str
@@ -74,7 +59,7 @@ changes:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._module import FILES, STATE, converge
+from ..module_utils._module import FILES, REPOSITORY, STATE, converge
 from ..module_utils._monitoring import grafana
 
 
@@ -82,10 +67,7 @@ def main() -> None:
     arguments = {
         **STATE,
         **FILES,
-        "url": {"type": "str", "required": True},
-        "key_url": {"type": "str", "required": True, "no_log": False},
-        "fingerprint": {"type": "str", "required": True},
-        "source": {"type": "str", "required": True},
+        **REPOSITORY,
         "version": {"type": "str", "required": True},
         "version_asked": {"type": "bool", "default": False},
         "settings": {"type": "dict", "default": {}},

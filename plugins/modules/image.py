@@ -15,6 +15,7 @@ author:
 extends_documentation_fragment:
   - gpuops.slurm._component
   - gpuops.slurm._component.packages
+  - gpuops.slurm._component.files
 options:
   installations:
     description: Sets of Slurm packages, each as the C(slurm) option of M(gpuops.slurm.slurm_daemon).
@@ -23,6 +24,11 @@ options:
     default: []
   units:
     description: Units that must be neither running nor enabled.
+    type: list
+    elements: str
+    default: []
+  boot_units:
+    description: Units to enable.
     type: list
     elements: str
     default: []
@@ -49,12 +55,14 @@ changes:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _image
-from ..module_utils._module import PACKAGES, converge
+from ..module_utils._module import FILES, PACKAGES, converge
 
 
 def main() -> None:
     arguments = {
         **PACKAGES,
+        **FILES,
+        "boot_units": {"type": "list", "elements": "str", "default": []},
         "installations": {"type": "list", "elements": "dict", "default": []},
         "units": {"type": "list", "elements": "str", "default": []},
     }

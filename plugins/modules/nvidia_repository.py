@@ -15,23 +15,7 @@ author:
 extends_documentation_fragment:
   - gpuops.slurm._component
   - gpuops.slurm._component.state
-options:
-  url:
-    description: The repository's address.
-    type: str
-    required: true
-  key_url:
-    description: Its key's address.
-    type: str
-    required: true
-  fingerprint:
-    description: The fingerprint that the key must have.
-    type: str
-    required: true
-  source:
-    description: The text of the sources file.
-    type: str
-    required: true
+  - gpuops.slurm._component.repository
 """
 
 EXAMPLES = r"""
@@ -56,17 +40,11 @@ import functools
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils import _repository
-from ..module_utils._module import STATE, converge
+from ..module_utils._module import REPOSITORY, STATE, converge
 
 
 def main() -> None:
-    arguments = {
-        **STATE,
-        "url": {"type": "str", "required": True},
-        "key_url": {"type": "str", "required": True, "no_log": False},
-        "fingerprint": {"type": "str", "required": True},
-        "source": {"type": "str", "required": True},
-    }
+    arguments = {**STATE, **REPOSITORY}
     converge(
         AnsibleModule(argument_spec=arguments, supports_check_mode=True),
         functools.partial(_repository.converge, "NVIDIA"),

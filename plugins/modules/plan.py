@@ -28,6 +28,10 @@ options:
     description: Let hosts have an older Slurm than C(gpuops_slurm_version).
     type: bool
     default: false
+  image:
+    description: The hosts are images. The plan has blanks, which a booted node fills in.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -39,16 +43,16 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-files:
-  description: The lines of Slurm's configuration files.
+head:
+  description: The head's inventory name as C(host), and its survey.
   type: dict
   returned: success
-node_names:
-  description: Each host's name in Slurm, by inventory name.
-  type: dict
+run:
+  description: The run's number; empty without O(lock).
+  type: raw
   returned: success
-losses:
-  description: The hardware that nodes have lost since they were recorded, by inventory name.
-  type: dict
+parts:
+  description: Where the lookup P(gpuops.slurm.planned#lookup) finds the parts that grow with the cluster.
+  type: str
   returned: success
 """

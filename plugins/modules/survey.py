@@ -15,7 +15,7 @@ extends_documentation_fragment:
   - gpuops.slurm._component.looks
 options:
   image:
-    description: The host is an image. It is judged here, since no plan follows.
+    description: The host is an image. It needs no running systemd, and no GPU.
     type: bool
     default: false
 """

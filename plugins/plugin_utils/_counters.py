@@ -66,6 +66,7 @@ def _read(path: Path) -> list[Row]:
 
 
 def _decoded(data: bytes) -> str:
+    """Like gpuops.text.decode, which Ansible's half of the project cannot import."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     try:

@@ -4,44 +4,32 @@ from __future__ import annotations
 
 import difflib
 import functools
-import ipaddress
+import operator
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..module_utils._errors import Failure
-from ..module_utils._slurm import release
-from . import _accounting, _components, _counters, _nvidia, _people, _receivers, _settings, _tcpxo
+from . import _accounting, _components, _people, _rules, _settings
 from ._problems import Problems, names
 from ._settings import Settings
 
 HEAD, COMPUTE, LOGIN, MONITORING = "slurm_head", "slurm_compute", "slurm_login", "monitoring"
-NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
-RANGES = {
-    "memory_margin_percent": (2, 90),
-    "hooks_deadline_seconds": (1, 45),
-    "hooks_script_seconds": (1, 86400),
-    "hooks_diag_seconds": (1, 86400),
-    "hooks_interval": (1, 65533),
-    "nccl_dump_interval_us": (1000, 3_600_000_000),
-    "nccl_ring_size": (1, 1 << 20),
-    "hooks_requeue_delay": (5, 3600),
-    "tcpxo_ready_seconds": (120, 1800),
-    "tcpxo_boot_seconds": (1, 1800),
-    "lock_seconds": (5, 86400),
-    "burn_in_diag_level": (0, 4),
-    "burn_in_tolerance_percent": (1, 90),
-    "monitoring_interval": (2, 60),
-    "prometheus_retention_days": (1, 36500),
-}
+BOOTED = "slurm_booted"
+SSH_ADDRESS = "ansible_host"
+IDENTITY = ("gpuops_node_name", "gpuops_address")
+
+Variables = Mapping[str, Any]
+VariablesOf = Callable[[str], Variables]
 
 
 @dataclass(frozen=True)
 class Inventory:
-    groups: Mapping[str, list[str]]
-    settings: Mapping[str, Settings]  # of every host in the four groups
+    groups: Mapping[str, list[str]]  # slurm_compute has the booted nodes too
+    settings: Mapping[str, Settings]  # of every host in our groups
     ssh_addresses: Mapping[str, str]
+    booted: Mapping[str, str]  # and the node that each is like
 
     @property
     def head(self) -> str:
@@ -60,6 +48,11 @@ class Inventory:
         """For the cluster-wide settings, which are known to be the same on all hosts."""
         return self.settings[self.head]
 
+    def without(self, hosts: Collection[str]) -> Inventory:
+        groups = {name: [host for host in members if host not in hosts] for name, members in self.groups.items()}
+        settings = {host: own for host, own in self.settings.items() if host not in hosts}
+        return replace(self, groups=groups, settings=settings)
+
     def members(self, groups: Iterable[str], where: str) -> set[str]:
         for group in groups:
             if group not in self.groups:
@@ -69,24 +62,22 @@ class Inventory:
         return {host for group in groups for host in self.groups[group]}
 
 
-def read(groups: Mapping[str, list[str]], hostvars: Mapping[str, Any], *, whole_cluster: bool = True) -> Inventory:
+def read(groups: Mapping[str, list[str]], variables_of: VariablesOf, *, whole_cluster: bool = True) -> Inventory:
     """`whole_cluster` is false for images, which need no head."""
     groups = {str(name): [str(host) for host in hosts] for name, hosts in groups.items()}
     hosts = dict.fromkeys(host for group in (HEAD, COMPUTE, LOGIN, MONITORING) for host in groups.get(group, []))
     problems = Problems()
     if whole_cluster or not hosts:
         _check_groups(groups, problems)
-    settings, ssh_addresses = {}, {}
-    for host in hosts:
-        variables = hostvars[host]
-        settings[host], wrong = _settings.read(variables)
-        ssh_addresses[host] = str(variables.get("ansible_host", host))
-        for message in wrong:
-            problems.add(message, host)
+    given = {host: variables_of(host) for host in hosts}
+    booted = {}
+    for host in groups.get(BOOTED, []) if whole_cluster and groups.get(COMPUTE) else ():
         with problems.of(host):
-            _check_values(settings[host])
+            booted[host], given[host] = _booted_node(host, variables_of(host), given, groups)
+    settings = _typed(given, problems)
     problems.refuse()
-    inventory = Inventory(groups, settings, ssh_addresses)
+    ssh_addresses = {host: str(given[host].get(SSH_ADDRESS, host)) for host in hosts}
+    inventory = Inventory({**groups, COMPUTE: [*groups.get(COMPUTE, []), *booted]}, settings, ssh_addresses, booted)
     if whole_cluster:
         _check_cluster_wide(inventory, problems)
         for check in (_accounting.check, _people.check):
@@ -94,6 +85,43 @@ def read(groups: Mapping[str, list[str]], hostvars: Mapping[str, Any], *, whole_
                 check(inventory.shared)
         problems.refuse()
     return inventory
+
+
+def _booted_node(
+    host: str, own: Variables, others: Mapping[str, Variables], groups: Mapping[str, list[str]]
+) -> tuple[str, Variables]:
+    """The node that it is like, and its variables, which are that node's unless it has its own."""
+    if host in others:
+        raise Failure(f"a host in {BOOTED} is never contacted, so it can be in no other group of ours")
+    model = str(own.get("gpuops_like") or groups[COMPUTE][0])
+    if model not in others or model not in groups[COMPUTE]:
+        raise Failure(f"gpuops_like must name a host in {COMPUTE}, not {model!r:.80}")
+    address = own.get("gpuops_address") or own.get(SSH_ADDRESS) or host
+    if not re.fullmatch(r"[\d.]+", str(address)):
+        raise Failure("a booted node finds its place by its address; set gpuops_address or ansible_host to it")
+    return model, {**others[model], "gpuops_node_name": None, **own, "gpuops_address": address}
+
+
+def _typed(given: Mapping[str, Variables], problems: Problems) -> dict[str, Settings]:
+    """Most hosts have the same variables but for their name and address. Those are converted and checked once."""
+    found: dict[str, Settings] = {}
+    known: dict[str, tuple[Settings, list[str]]] = {}
+    for host, variables in given.items():
+        common = {name: value for name, value in variables.items() if name not in (SSH_ADDRESS, *IDENTITY)}
+        if (key := repr(common)) not in known:
+            settings, wrong = known[key] = _settings.read(common)
+            try:
+                _rules.check(settings)
+            except Failure as failure:
+                wrong.append(str(failure))
+        found[host], wrong = known[key]
+        for message in wrong:
+            problems.add(message, host)
+        if own := {name: variables[name] for name in IDENTITY if variables.get(name) not in (None, "")}:
+            with problems.of(host):
+                found[host] = {**found[host], **_settings.converted(own)}
+                _rules.check_identity(found[host])
+    return found
 
 
 def _hint(name: str, known: Iterable[str]) -> str:
@@ -115,66 +143,17 @@ def _check_groups(groups: Mapping[str, list[str]], problems: Problems) -> None:
         problems.add(f"Ansible would take the host {MONITORING} for the group of that name; rename it in the inventory")
 
 
-def _check_values(settings: Settings) -> None:
-    """What argument specs cannot express."""
-    for name in ("cluster_name", "node_name", "gpu_type"):
-        if settings[name] is not None and not NAME.fullmatch(settings[name]):
-            raise Failure(f"gpuops_{name} may hold only letters, digits, '_', '.' and '-', not {settings[name]!r:.80}")
-    if len(settings["cluster_name"]) > 40:
-        raise Failure("gpuops_cluster_name is longer than the 40 characters that Slurm allows")
-    for name, (least, most) in RANGES.items():
-        if settings[name] is not None and not least <= settings[name] <= most:
-            raise Failure(f"gpuops_{name} must be from {least} to {most}")
-    if not re.fullmatch(r"[1-9][0-9]*%?", settings["rolling_batch"]):
-        raise Failure("gpuops_rolling_batch must be a number such as 4, or a percentage such as 10%")
-    _components.check(settings)
-    _nvidia.check(settings)
-    _receivers.check(settings)
-    _tcpxo.check(settings)
-    _counters.files(settings["dcgm_exporter_counters"])
-    for section, values in settings["grafana_settings"].items():
-        if not isinstance(values, dict):
-            raise Failure(f"gpuops_grafana_settings.{section} must be a mapping such as {{key: value}}")
-    _check_addresses(settings)
-    _check_slurm_source(settings)
-
-
-def _check_addresses(settings: Settings) -> None:
-    try:
-        if settings["address"] and ipaddress.IPv4Address(settings["address"]).is_loopback:
-            raise Failure("gpuops_address must be an address that other hosts can reach, not loopback")
-        if settings["network"]:
-            ipaddress.IPv4Network(settings["network"], strict=False)
-    except ValueError as error:
-        raise Failure(f"gpuops_address must be like 10.0.0.5, and gpuops_network like 10.0.0.0/16: {error}") from error
-    for allowed in settings["firewall_allow"]:
-        try:
-            ipaddress.IPv4Network(allowed)
-        except ValueError as error:
-            raise Failure(f"each item of gpuops_firewall_allow must be like 10.0.0.0/16: {error}") from error
-    for name in ("prometheus_url", "grafana_repository_url"):
-        if settings[name] and not re.fullmatch(r"https?://[^\s@]+", settings[name]):
-            raise Failure(f"gpuops_{name} must be an address such as http://host:9090, with no password in it")
-
-
-def _check_slurm_source(settings: Settings) -> None:
-    if settings["slurm_repository"] and not settings["slurm_version"]:
-        raise Failure("gpuops_slurm_repository needs gpuops_slurm_version, so that all hosts get the same Slurm")
-    if settings["slurm_version"]:
-        try:
-            release.of(settings["slurm_version"])
-        except Failure as failure:
-            raise Failure(f"gpuops_slurm_version: {failure}") from failure
-
-
 def _check_cluster_wide(inventory: Inventory, problems: Problems) -> None:
     # These may differ, as by architecture, but they decide what plugstack.conf says for all.
     for name in _components.SOURCE_LISTS.values():
         without = [host for host, settings in inventory.settings.items() if not settings[name]]
         if 0 < len(without) < len(inventory.settings):
             problems.add(f"gpuops_{name} is empty here, but not on other hosts; give it to all", *without)
-    for name in _settings.cluster_wide():
-        differing = [host for host, settings in inventory.settings.items() if settings[name] != inventory.shared[name]]
+    cluster_wide = _settings.cluster_wide()
+    values = operator.itemgetter(*cluster_wide)
+    odd = {host: own for host, own in inventory.settings.items() if values(own) != values(inventory.shared)}
+    for name in cluster_wide:
+        differing = [host for host, settings in odd.items() if settings[name] != inventory.shared[name]]
         if differing:
             problems.add(
                 f"gpuops_{name} is not the same as on {inventory.head}, but it holds for the whole cluster; "

@@ -13,7 +13,9 @@ FOR_SLURM_CONF = ("hooks_interval", "hooks_requeue_delay")
 CHAINED = {"prolog": "Prolog", "epilog": "Epilog", "health": "HealthCheckProgram"}
 
 
-def node_settings(settings: Settings, node_name: str, record: Record, cpus: int | None) -> dict[str, Any]:
+def node_settings(
+    settings: Settings, node_name: str, record: Record, cpus: int | None, slurm_conf: Values
+) -> dict[str, Any]:
     own = (name for name in settings if name.startswith(PREFIX) and name not in FOR_SLURM_CONF)
     site = Values(settings["slurm_conf"])
     return {
@@ -22,5 +24,6 @@ def node_settings(settings: Settings, node_name: str, record: Record, cpus: int 
         "gpus": [{key: gpu[key] for key in ("pci", "minor", "uuid")} for gpu in record["gpus"]],
         "ports": record.get("ports", []),
         "cpus": cpus,
+        "private_jobs": "jobs" in (slurm_conf.get("PrivateData") or "").lower(),
         "chained": {hook: site.items_of(key) for hook, key in CHAINED.items() if key in site},
     }

@@ -8,22 +8,30 @@ from collections.abc import Mapping
 from ..module_utils._errors import Failure
 from ..module_utils._hostlist import natural_order
 from ..module_utils._records import Record
-from ._inventory import NAME
 from ._problems import Problems
+from ._rules import NAME
 from ._settings import Settings
 
 RESERVED = ("all", "default", "localhost")
+NO_NAME = re.compile(r"[\d.]+|.*:.*|localhost")
 
 
 def node_name(inventory_name: str, settings: Settings, hostname: str) -> str:
     """The inventory name without its domain, so that sinfo and --limit agree."""
-    no_name = re.fullmatch(r"[\d.]+|.*:.*|localhost", inventory_name)
+    no_name = NO_NAME.fullmatch(inventory_name)
     name = str(settings["node_name"] or (hostname if no_name else inventory_name.partition(".")[0]))
     if not NAME.fullmatch(hostname) or hostname.lower() in RESERVED:
         raise Failure(f"its host name is {hostname!r}; give it one of its own with hostnamectl set-hostname")
     if not NAME.fullmatch(name) or name.lower() in RESERVED:
         raise Failure(f"Slurm cannot call a node {name!r}; set gpuops_node_name")
     return name
+
+
+def of_booted_node(inventory_name: str, settings: Settings) -> str:
+    """The node takes this as its host name."""
+    if NO_NAME.fullmatch(inventory_name) and not settings["node_name"]:
+        raise Failure("a booted node gets its name from the inventory; list it by name, or set gpuops_node_name")
+    return str(settings["node_name"] or inventory_name.partition(".")[0])
 
 
 def check_unique(records: Mapping[str, Record], node_names: Mapping[str, str], problems: Problems) -> None:

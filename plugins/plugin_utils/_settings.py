@@ -66,6 +66,14 @@ def read(variables: Mapping[str, Any]) -> tuple[Settings, list[str]]:
     return settings, problems
 
 
+def converted(variables: Mapping[str, Any]) -> Settings:
+    return {name[len(PREFIX) :]: convert(_plain(value, name), specs()[name], name) for name, value in variables.items()}
+
+
+def concerns_us(name: str) -> bool:
+    return name in specs() or bool(_misspelling(name))
+
+
 @functools.cache
 def _misspelling(name: str) -> str:
     if name in specs() or name in RESULTS:

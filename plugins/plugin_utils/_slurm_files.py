@@ -13,6 +13,7 @@ from ..module_utils._slurm.release import Release
 from . import _accounting, _declarations, _slurm_nodes, _slurm_partitions, _tcpxo
 from ._inventory import COMPUTE, LOGIN, Inventory
 from ._problems import Problems
+from ._settings import Settings
 from ._slurm_values import Values
 
 # Keys that only some supported releases read: the first that does, and the first that no longer does.
@@ -49,20 +50,20 @@ def check_inventory(inventory: Inventory) -> None:
     """As much as can be checked without knowing the hosts."""
     problems = Problems()
     with problems.of():
-        slurm_conf, _ = _settings(inventory, releases.SUPPORTED[0], with_tcpxo=False)
+        slurm_conf, _ = settings(inventory.shared, releases.SUPPORTED[0], with_tcpxo=False)
         _slurm_partitions.features(inventory)
         _slurm_partitions.lines(inventory, {}, slurm_conf)
-    for host in inventory.groups[COMPUTE]:
+    for host in (host for host in inventory.groups[COMPUTE] if inventory.settings[host]["slurm_node"]):
         with problems.of(host):
             Values(inventory.settings[host]["slurm_node"], _slurm_nodes.VARIABLE)
     problems.refuse()
 
 
 def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mapping[str, str]) -> SlurmFiles:
-    in_use = {releases.of(record["slurm_version"]) for record in records.values()}
+    in_use = set(map(releases.of, {record["slurm_version"] for record in records.values()}))
     with_tcpxo, head = tcpxo_hosts(inventory, records), records[inventory.head]
-    slurm_conf, cgroup_conf = _settings(
-        inventory, min(in_use), with_tcpxo=bool(with_tcpxo), head_address=head["address"]
+    slurm_conf, cgroup_conf = settings(
+        inventory.shared, min(in_use), with_tcpxo=bool(with_tcpxo), head_address=head["address"]
     )
     if "SlurmctldHost" not in slurm_conf:
         slurm_conf.update({"SlurmctldHost": f"{head['hostname']}({head['address']})"})
@@ -112,18 +113,14 @@ def login_only(inventory: Inventory) -> set[str]:
     return set(inventory.groups.get(LOGIN, [])) - {inventory.head, *inventory.groups[COMPUTE]}
 
 
-def _settings(
-    inventory: Inventory, oldest: Release, *, with_tcpxo: bool, head_address: str = "head"
+def settings(
+    shared: Settings, oldest: Release, *, with_tcpxo: bool, head_address: str = "head"
 ) -> tuple[Values, Values]:
+    """Those of slurm.conf, and of cgroup.conf."""
     declarations = [item for item in _declarations.load() if with_tcpxo or item["role"] != "tcpxo"]
-    derived = {
-        **_tcpxo.derived(inventory.shared),
-        **_accounting.derived(inventory.shared),
-        "head_address": head_address,
-    }
-    settings = {**inventory.shared, **derived}
+    known = {**shared, **_tcpxo.derived(shared), **_accounting.derived(shared), "head_address": head_address}
     slurm_conf, cgroup_conf = (
-        _declarations.merge(declarations, file, settings, oldest) for file in ("slurm.conf", "cgroup.conf")
+        _declarations.merge(declarations, file, known, oldest) for file in ("slurm.conf", "cgroup.conf")
     )
     for key, instead in NOT_BY_MAPPING.items():
         if key in slurm_conf:

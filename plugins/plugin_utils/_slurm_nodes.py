@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -25,11 +26,11 @@ class Node:
     values: Values
     gres_lines: tuple[str, ...] = ()
 
-    @property
+    @functools.cached_property
     def threads(self) -> int:
         return self.values.number("ThreadsPerCore", 1)
 
-    @property
+    @functools.cached_property
     def cpus(self) -> int:
         """What jobs can have."""
         return self.values.number("CPUs") - self.values.number("CoreSpecCount") * self.threads - self._reserved_cpus()
@@ -38,16 +39,17 @@ class Node:
         reserved = self.values.get("CpuSpecList")
         return len(_hostlist.expand(f"[{reserved}]")) if reserved else 0
 
-    @property
+    @functools.cached_property
     def memory_mb(self) -> int:
         return self.values.number("RealMemory", 1) - self.values.number("MemSpecLimit")
 
-    @property
+    @functools.cached_property
     def gpus(self) -> int:
         counts = (re.fullmatch(r"gpu(?::.*)?:(\d+)", item) for item in self.values.items_of("Gres"))
         return sum(int(count[1]) for count in counts if count)
 
 
+@functools.cache
 def gpu_type(model: str | None) -> str | None:
     """h100 for "NVIDIA H100 80GB HBM3". Always part of the name that Slurm's own detection would give."""
     match = re.search(r"(?<![a-z0-9])((?:rtx_(?:pro_)?)?[a-z]*\d+[a-z]*)", (model or "").lower().replace(" ", "_"))
@@ -129,14 +131,14 @@ def _check_claims(node: Node, record: Record, may_overclaim: bool) -> None:
 
 
 def _gres_line(gpu: Mapping[str, Any], kind: str | None, fitted: Mapping[str, int], claimed: Mapping[str, int]) -> str:
-    values = Values({"Name": "gpu", "Type": kind, "File": f"/dev/nvidia{gpu['minor']}", "Flags": "nvidia_gpu_env"})
+    words = ["Name=gpu", *([f"Type={kind}"] if kind else []), f"File=/dev/nvidia{gpu['minor']}", "Flags=nvidia_gpu_env"]
     width = claimed["cores_per_socket"]
     # Core numbers mean nothing once the site has claimed other cores than are fitted.
     if gpu["cores"] and claimed["sockets"] * width == fitted["sockets"] * fitted["cores_per_socket"]:
         # Slurm wants whole sockets, even where a GPU is nearest to a part of one.
         first, last = (min(core // width, claimed["sockets"] - 1) for core in gpu["cores"])
-        values.update({"Cores": f"{first * width}-{(last + 1) * width - 1}"})
-    return " ".join(values.pairs())
+        words.append(f"Cores={first * width}-{(last + 1) * width - 1}")
+    return " ".join(words)
 
 
 def gres_lines(nodes: Iterable[Node]) -> list[str]:

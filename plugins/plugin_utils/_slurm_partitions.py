@@ -8,7 +8,8 @@ from typing import Any
 from ..module_utils import _hostlist
 from ..module_utils._errors import Failure
 from . import _settings
-from ._inventory import COMPUTE, NAME, Inventory
+from ._inventory import COMPUTE, Inventory
+from ._rules import NAME
 from ._slurm_nodes import Node
 from ._slurm_values import Values
 

@@ -9,6 +9,9 @@ from typing import Any
 from ..module_utils._errors import Failure
 
 TIME_LIMITS = ("maxtime", "defaulttime")
+KEY = re.compile("[A-Za-z][A-Za-z0-9_]*")
+NUMBER = re.compile("[0-9]{1,15}")
+UNREADABLE = re.compile(r'["\\\x00-\x1f]')
 
 
 class Values:
@@ -22,7 +25,7 @@ class Values:
         """A value of None takes the key out."""
         seen = set()
         for key, value in values.items():
-            if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", key):
+            if not KEY.fullmatch(key):
                 raise Failure(f"{where} has the key {key!r:.80}, which is no Slurm setting")
             if key.lower() in seen:
                 raise Failure(f"{where} has {key} twice, in different case")
@@ -47,7 +50,7 @@ class Values:
 
     def number(self, key: str, default: int = 0) -> int:
         value = self.get(key)
-        if value is not None and not re.fullmatch("[0-9]{1,15}", value):
+        if value is not None and not NUMBER.fullmatch(value):
             raise Failure(f"{key} must be a whole number, not {value!r:.80}")
         return default if value is None else int(value)
 
@@ -73,7 +76,7 @@ def as_text(key: str, value: Any, where: str) -> str:
             f"{key} in {where} is the number {value}. YAML makes 43200 of an unquoted 12:00:00, which Slurm would read "
             'as minutes; put the value in quotes: "12:00:00", or "720" for minutes'
         )
-    if re.search(r'["\\\x00-\x1f]', str(value)):
+    if UNREADABLE.search(str(value)):
         raise Failure(f"{key} in {where} holds a line break, a backslash or a double quote, which Slurm cannot read")
     return str(value)
 

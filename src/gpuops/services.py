@@ -8,6 +8,7 @@ import sys
 
 SERVICES = {
     "dcgm-exporter": "monitoring.exporter",
+    "join": "boot.join",
     "slurm-metrics": "monitoring.scheduler",
     "records": "jobs.service",
     "rxdm": "tcpxo.supervisor",

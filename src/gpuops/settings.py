@@ -40,6 +40,7 @@ class Settings:
     ports: Sequence[Mapping[str, Any]] = ()
     cpus: int | None = None  # that jobs can have
     slurm_minors: Sequence[int] = ()  # in Slurm's order, where a gres.conf of the site's decides that
+    booted = False  # from an image
     private_jobs = False  # PrivateData names jobs
     # The site's own programs for slurm.conf's Prolog, Epilog and HealthCheckProgram.
     chained: Mapping[str, Sequence[str]] = {}

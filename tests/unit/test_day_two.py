@@ -31,9 +31,9 @@ def joined(slurm_conf, version="24.11.5", gres="", plugstack="", **variables):
 @pytest.mark.parametrize(("version", "chained"), [("22.05.8", {"prolog": ["/p"]}), ("24.11.5", {})])
 def test_the_sites_hooks_and_flags_stay_in_force(version, chained):
     result = joined("prolog=/p\nPrologFlags=X11\nHealthCheckProgram=/h HealthCheckInterval=30\n", version)
-    assert result["hooks"]["gpu1"]["chained"] == {**chained, "health": ["/h"]}
-    assert "PrologFlags=X11,Contain,DeferBatch" in result["files"]["included"]
-    assert not [line for line in result["files"]["included"] if line.startswith(("HealthCheckInterval", "Select"))]
+    assert result["nodes"]["gpu1"]["hooks"]["chained"] == {**chained, "health": ["/h"]}
+    assert "PrologFlags=X11,Contain,DeferBatch" in result["included"]
+    assert not [line for line in result["included"] if line.startswith(("HealthCheckInterval", "Select"))]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_the_sites_hooks_and_flags_stay_in_force(version, chained):
     ],
 )
 def test_the_sites_order_of_gpus(gres, minors):
-    assert joined("", gres=gres)["hooks"]["gpu1"]["slurm_minors"] == minors
+    assert joined("", gres=gres)["nodes"]["gpu1"]["hooks"]["slurm_minors"] == minors
 
 
 def test_leaving_includes_nothing():

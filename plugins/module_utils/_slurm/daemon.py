@@ -14,6 +14,8 @@ from . import client
 from .install import CONFIGURATION, install
 
 FETCHED = Path("/run/slurm/conf/slurm.conf")
+# With it, a node that booted an image would put the image's settings back at its next boot.
+JOINS_AT_BOOT = Path("/etc/gpuops/controller")
 
 
 def converge(host: Host, parameters: Mapping[str, Any]) -> None:
@@ -25,6 +27,7 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
     if not parameters["is_head"]:
         # Commands would prefer it to the controller's.
         host.file(CONFIGURATION / "slurm.conf", None)
+    host.file(JOINS_AT_BOOT, None)
     if not FETCHED.exists():
         host.owe_restart(unit)
     host.service(unit, lambda: _not_ready(parameters))

@@ -41,7 +41,7 @@ class Verification:
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         self.parameters = parameters
         names, files = parameters["node_names"], parameters["files"]
-        self.records = {names[host]: parameters["records"][host] for host in parameters["hosts"]}
+        self.records = {names[host]: parameters["records"][host] for host in parameters["hosts"] if host in names}
         self.losses = {names[host]: lost for host, lost in parameters["losses"].items()}
         self.promised = syntax.settings("\n".join([*files["slurm_conf"], *files["cgroup_conf"]]))
         self.node_lines = syntax.nodes("\n".join(files["nodes"]))

@@ -5,7 +5,7 @@
     packages: "{{ gpuops.os.common_packages }}"
     services: [dbus.socket, logrotate.timer]
     host_table: "{{ gpuops_cluster.host_table }}"
-    own_names: ["{{ gpuops.facts.hostname }}", "{{ gpuops_cluster.node_names[inventory_hostname] }}"]
+    own_names: ["{{ gpuops.facts.hostname }}", "{{ lookup('gpuops.slurm.planned', 'node').name }}"]
     files:
       - path: /etc/systemd/logind.conf.d/gpuops.conf
         content: "{{ lookup('ansible.builtin.file', 'logind.conf', rstrip=false) }}"
@@ -22,6 +22,6 @@
     state: "{{ gpuops_cluster.head.settings.common_state }}"
     host_table: "{{ gpuops_cluster.host_table }}"
     own_names: "{{ gpuops_cluster.head.own_names }}"
-  when: gpuops_cluster.head.host not in ansible_play_hosts_all
+  when: not gpuops_cluster.image and gpuops_cluster.head.host not in ansible_play_hosts_all
   delegate_to: "{{ gpuops_cluster.head.host }}"
   run_once: true

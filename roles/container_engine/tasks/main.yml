@@ -6,6 +6,7 @@
     version: "{{ gpuops.nvidia.toolkit_version }}"
     version_asked: "{{ gpuops.settings.container_toolkit_version is not none }}"
     tell_docker: "{{ gpuops.settings.manage_slurm }}"
+    registries: "{{ [] if gpuops_cluster.image else omit }}" # an image holds no secret
     files:
       - path: /etc/apt/preferences.d/gpuops-container-toolkit
         content: "{{ lookup('ansible.builtin.file', 'preferences', rstrip=false) }}"

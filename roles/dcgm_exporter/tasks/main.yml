@@ -12,7 +12,7 @@
       podman: "{{ lookup('ansible.builtin.template', container_unit, template_vars={'engine': 'podman'}) }}"
       package: "{{ lookup('ansible.builtin.template', 'unit.j2') }}"
   vars:
-    address: "{{ gpuops_cluster.records[inventory_hostname].address }}:9400"
+    address: "{{ lookup('gpuops.slurm.planned', 'node').address }}:9400"
     container_unit: "{{ role_path }}/../container_service/templates/unit.j2"
     container_service_name: dcgm-exporter
     container_service_image: "{{ gpuops.nvidia.exporter_image }}"

@@ -4,6 +4,12 @@
     packages: "{{ gpuops.os.common_packages + gpuops.os.munge_packages + image_engine + image_pmix + image_exporter }}"
     installations: "{{ image_kinds | map('extract', gpuops.slurm.install) }}"
     units: [munge.service, slurmctld.service, slurmd.service, sackd.service, prometheus-node-exporter.service]
+    boot_units: [gpuops-join.path]
+    files:
+      - path: /etc/systemd/system/gpuops-join.path
+        content: "{{ lookup('ansible.builtin.file', 'join.path', rstrip=false) }}"
+      - path: /etc/systemd/system/gpuops-join.service
+        content: "{{ lookup('ansible.builtin.file', 'join.service', rstrip=false) }}"
   vars:
     image_kinds: "{{ group_names | select('match', 'slurm_(head|compute|login)$') | map('replace', 'slurm_', '') }}"
     image_runs_services: "{{ 'slurm_compute' in group_names and gpuops.wanted.container_engine }}"

@@ -2,7 +2,7 @@
 - name: Give the hooks their settings and the node's recorded hardware
   gpuops.slurm.job_hooks:
     state: "{{ gpuops.settings.job_hooks_state }}"
-    settings: "{{ gpuops_cluster.hooks[inventory_hostname] }}"
+    settings: "{{ lookup('gpuops.slurm.planned', 'node').hooks }}"
     boot_units: [gpuops-restore-ecc.service]
     files:
       - path: /etc/systemd/system/gpuops-restore-ecc.service

@@ -11,4 +11,4 @@
       - path: /etc/systemd/system/gpuops-records.socket
         content: "{{ lookup('ansible.builtin.template', 'records.socket.j2') }}"
         restarts: "{{ 'gpuops-records.socket' if 'slurm_compute' in group_names else none }}"
-  when: inventory_hostname in gpuops_cluster.node_names
+  when: group_names | intersect(['slurm_head', 'slurm_compute', 'slurm_login']) != []

@@ -9,7 +9,7 @@
       - path: /etc/systemd/system/gpuops-nccl-prune.timer
         content: "{{ lookup('ansible.builtin.file', 'prune.timer', rstrip=false) }}"
         restarts: gpuops-nccl-prune.timer
-  when: gpuops_cluster.first_login_host is defined
+  when: not gpuops_cluster.image
   delegate_to: "{{ gpuops_cluster.first_login_host | default(inventory_hostname) }}"
   run_once: true
   ignore_unreachable: true

@@ -4,7 +4,6 @@
   gpuops.slurm.nccl_inspector_preconf:
     state: "{{ 'present' if gpuops.wanted.nccl_inspector_preconf else 'absent' }}"
     roots: "{{ gpuops.settings.nccl_roots }}"
-    image: "{{ gpuops.plugstack_conf is defined }}"
-    plugstack: >-
-      {{ gpuops.plugstack_conf | default(gpuops_cluster.files.plugstack_conf) | select('search', 'spank_gpuops') }}
-  when: gpuops.settings.nccl_roots | length > 0 or gpuops.plugstack_conf is defined
+    image: "{{ gpuops_cluster.image }}"
+    plugstack: "{{ gpuops_cluster.plugstack | select('search', 'spank_gpuops') }}"
+  when: gpuops.settings.nccl_roots | length > 0 or gpuops_cluster.image

@@ -4,7 +4,7 @@
     state: "{{ gpuops.settings.node_exporter_state }}"
     packages: "{{ gpuops.os.node_exporter_packages }}"
     user: node-exporter
-    address: "{{ record.address }}:9100"
+    address: "{{ node.address }}:9100"
     files:
       - path: /etc/systemd/system/prometheus-node-exporter.service.d/gpuops.conf
         content: "{{ lookup('ansible.builtin.template', 'unit.conf.j2') }}"
@@ -14,4 +14,4 @@
       - path: /var/lib/prometheus/node-exporter/recorded-by-gpuops.prom
         content: "{{ lookup('ansible.builtin.template', 'recorded.prom.j2') }}"
   vars:
-    record: "{{ gpuops_cluster.records[inventory_hostname] }}"
+    node: "{{ lookup('gpuops.slurm.planned', 'node') }}"

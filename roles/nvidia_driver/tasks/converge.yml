@@ -6,7 +6,7 @@
     packages: "{{ gpuops.nvidia.driver_packages }}"
     services: "{{ gpuops.nvidia.driver_services }}"
     headers_prefix: "{{ gpuops.os.kernel_headers_prefix }}"
-    node_name: "{{ gpuops_cluster.node_names[inventory_hostname] }}"
+    node_name: "{{ lookup('gpuops.slurm.planned', 'node').name }}"
     files:
       - path: /etc/apt/preferences.d/gpuops-nvidia-driver
         content: "{{ lookup('ansible.builtin.template', 'preferences.j2') }}"

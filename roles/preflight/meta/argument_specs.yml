@@ -16,6 +16,11 @@ argument_specs:
         description:
           - The IPv4 address at which the other hosts reach this one. By default C(ansible_host) if the host has that
             address, else the one recorded, else that of its default route.
+      gpuops_like:
+        type: str
+        description:
+          - For a host in C(slurm_booted), the host in C(slurm_compute) whose hardware and variables it has. By default
+            the first.
       gpuops_network:
         type: str
         description:

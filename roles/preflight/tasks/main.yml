@@ -10,8 +10,8 @@
     lock: "{{ preflight_lock | default(false) }}"
     without: "{{ preflight_without | default([]) }}"
     upgrading: "{{ preflight_upgrading | default(false) }}"
+    image: "{{ preflight_image | default(false) }}"
   register: gpuops_cluster # noqa: var-naming[no-role-prefix]
-  when: not (preflight_image | default(false))
   delegate_to: "{{ groups.slurm_head | default(['localhost']) | first | default('localhost') }}"
   run_once: true
   any_errors_fatal: true

@@ -19,7 +19,7 @@
     missing_ok: true
     wait: "{{ [gpuops.settings.remove_wait_seconds, 60] | min }}"
   vars:
-    names: "{{ gpuops_cluster.node_names }}"
+    names: "{{ lookup('gpuops.slurm.planned', 'node_names') }}"
   register: remove_nodes_drained
   until: ansible_check_mode or remove_nodes_drained.jobs | default([]) == []
   retries: "{{ gpuops.settings.remove_wait_seconds // 60 + 1 }}"

@@ -2,7 +2,7 @@
 # On the head, where each try also renews the run's lock.
 - name: Drain, and wait for the jobs
   gpuops.slurm.slurm_node:
-    name: "{{ gpuops_cluster.node_names[inventory_hostname] }}"
+    name: "{{ lookup('gpuops.slurm.planned', 'node').name }}"
     state: drained
     reason: rolling update
     missing_ok: true

@@ -1,7 +1,7 @@
 ---
 - name: Resume the node, unless someone else has drained it
   gpuops.slurm.slurm_node:
-    name: "{{ gpuops_cluster.node_names[inventory_hostname] }}"
+    name: "{{ lookup('gpuops.slurm.planned', 'node').name }}"
     state: resumed
     reason: rolling update
     missing_ok: true

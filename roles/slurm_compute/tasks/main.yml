@@ -3,7 +3,7 @@
   gpuops.slurm.slurm_daemon:
     daemon: slurmd
     slurm: "{{ gpuops.slurm.install.compute }}"
-    node_name: "{{ gpuops_cluster.node_names[inventory_hostname] }}"
+    node_name: "{{ lookup('gpuops.slurm.planned', 'node').name }}"
     is_head: "{{ inventory_hostname == gpuops_cluster.head.host }}"
     programs: "{{ gpuops_cluster.slurm.job_programs if 'slurm_compute' in group_names else [] }}"
     directories: "{{ gpuops_cluster.slurm.slurmd_directories }}"

@@ -14,14 +14,15 @@
         restarts: slurmctld.service
       - path: /etc/logrotate.d/slurmctld
         content: "{{ lookup('ansible.builtin.template', 'logrotate.j2') }}"
-    plugstack: "{{ gpuops_cluster.files.plugstack_conf }}"
+    plugstack: "{{ gpuops_cluster.plugstack }}"
     unprepared: "{{ node_names.keys() | difference(prepared) | map('extract', node_names) }}"
-    records: "{{ gpuops_cluster.changed_records }}"
+    records: "{{ lookup('gpuops.slurm.planned', 'changed_records') }}"
     forget: "{{ preflight_without | default([]) }}"
-    witnesses: "{{ gpuops_cluster.witnesses }}"
+    witnesses: "{{ lookup('gpuops.slurm.planned', 'witnesses') }}"
     allow_job_loss: "{{ gpuops_cluster.head.settings.slurm_allow_job_loss }}"
   vars:
-    node_names: "{{ gpuops_cluster.node_names }}"
+    planned_files: "{{ lookup('gpuops.slurm.planned', 'files') }}"
+    node_names: "{{ lookup('gpuops.slurm.planned', 'node_names') }}"
     hooks_seen_to: "{{ job_hooks_result is defined or not gpuops.wanted.job_hooks }}"
     prepared: "{{ ansible_play_batch if hooks_seen_to else [] }}"
   register: slurm_controller_result

@@ -3,11 +3,11 @@
   module_defaults:
     gpuops.slurm.slurm_join:
       included: >-
-        {{ lookup('ansible.builtin.template', 'included.j2', template_vars={'lines': gpuops_cluster.files.included})
+        {{ lookup('ansible.builtin.template', 'included.j2', template_vars={'lines': gpuops_cluster.included})
         | default('', true) }}
       plugstack: >-
         {{ lookup('ansible.builtin.template', 'included.j2',
-        template_vars={'lines': gpuops_cluster.files.plugstack_conf}) | default('', true) }}
+        template_vars={'lines': gpuops_cluster.plugstack}) | default('', true) }}
       leave: "{{ gpuops.settings.leave }}"
   block:
     - name: Check the change
@@ -16,7 +16,7 @@
         location: "{{ gpuops_cluster.head.facts.joined }}"
         prepared: "{{ (ansible_play_batch if job_hooks_result is defined else []) | map('extract', node_names) }}"
       vars:
-        node_names: "{{ gpuops_cluster.node_names }}"
+        node_names: "{{ lookup('gpuops.slurm.planned', 'node_names') }}"
       delegate_to: "{{ gpuops_cluster.head.host }}"
       run_once: true
       any_errors_fatal: true
@@ -44,7 +44,7 @@
         step: apply
         location: "{{ gpuops_cluster.head.facts.joined }}"
         changed: "{{ slurm_join_head is changed or written | select('changed') | length > 0 }}"
-        records: "{{ gpuops_cluster.changed_records }}"
+        records: "{{ lookup('gpuops.slurm.planned', 'changed_records') }}"
       vars:
         written: "{{ ansible_play_batch | map('extract', hostvars, 'slurm_join_written') }}"
       delegate_to: "{{ gpuops_cluster.head.host }}"

@@ -2,7 +2,7 @@
 - name: Set up GPUDirect-TCPXO
   gpuops.slurm.tcpxo:
     state: "{{ gpuops.settings.tcpxo_state }}"
-    node_name: "{{ gpuops_cluster.node_names[inventory_hostname] }}"
+    node_name: "{{ lookup('gpuops.slurm.planned', 'node').name }}"
     release: "{{ gpuops.tcpxo.release }}"
     plugin_image: "{{ gpuops.tcpxo.plugin_image }}"
     rxdm_image: "{{ gpuops.tcpxo.rxdm_image }}"

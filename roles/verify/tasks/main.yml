@@ -3,16 +3,17 @@
   module_defaults:
     gpuops.slurm.slurm_verify:
       probe: "{{ lookup('ansible.builtin.file', 'probe.py') }}"
-      node_names: "{{ gpuops_cluster.node_names }}"
-      records: "{{ gpuops_cluster.records }}"
-      losses: "{{ gpuops_cluster.losses }}"
-      files: "{{ gpuops_cluster.files }}"
-      tcpxo_plugins: "{{ gpuops_cluster.tcpxo_plugins }}"
+      node_names: "{{ lookup('gpuops.slurm.planned', 'node_names') }}"
+      records: "{{ lookup('gpuops.slurm.planned', 'records') }}"
+      losses: "{{ lookup('gpuops.slurm.planned', 'losses') }}"
+      files: "{{ lookup('gpuops.slurm.planned', 'files') }}"
+      tcpxo_plugins: "{{ lookup('gpuops.slurm.planned', 'tcpxo_plugins') }}"
       user: "{{ gpuops_cluster.head.settings.verify_user }}"
       timeout: "{{ gpuops_cluster.head.settings.verify_timeout }}"
       host_defaults: "{{ gpuops_cluster.head.wanted.common }}"
   vars:
-    verify_nodes: "{{ ansible_play_hosts | intersect(groups.slurm_compute) | sort }}"
+    verify_booted: "{{ groups.slurm_booted | default([]) if ansible_limit is not defined else [] }}"
+    verify_nodes: "{{ ansible_play_hosts | intersect(groups.slurm_compute) | sort + verify_booted }}"
   block:
     - name: From the head, to every node
       gpuops.slurm.slurm_verify:

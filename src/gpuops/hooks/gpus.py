@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..boot import gres
 from ..errors import Failure
 from ..health import device, ecc, nvml, reset
 from ..health.findings import FAIL, Finding
@@ -19,9 +20,9 @@ def identify(run: JobRun) -> None:
     # Slurm's number stands for a device file, and minors can change at a reboot.
     by_minor = {reading["minor"]: address for address, reading in answers.values.items()}
     addresses = [by_minor.get(gpu["minor"], gpu["pci"]) for gpu in recorded] or run.check.expected
-    if run.settings.slurm_minors:
+    if minors := gres.minors(run.job.node) if run.settings.booted else run.settings.slurm_minors:
         by_minor = {**{gpu["minor"]: gpu["pci"] for gpu in recorded}, **by_minor}
-        addresses = [by_minor[minor] for minor in run.settings.slurm_minors if minor in by_minor]
+        addresses = [by_minor[minor] for minor in minors if minor in by_minor]
     run.record["driver"] = answers.driver
     for address in (addresses[index] for index in run.job.gpu_indices if index < len(addresses)):
         known = answers.values.get(address) or run.check.recorded.get(address, {})

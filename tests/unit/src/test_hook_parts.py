@@ -90,7 +90,7 @@ def test_pruning_keeps_the_newest_that_fit(tmp_path):
 
 
 def test_the_programs_defaults_are_the_roles():
-    written = plan()["hooks"]["gpu1"]
+    written = plan()["nodes"]["gpu1"]["hooks"]
     for name in written.keys() - {"node_name", "gpus", "cpus"}:
         default = getattr(Settings, name)
         assert written[name] == (list(default) if isinstance(default, tuple) else default), name
@@ -100,4 +100,4 @@ def test_a_port_that_is_down_during_a_run_stays_recorded():
     ports = [{"name": "mlx5_0:1", "rate": 400}, {"name": "mlx5_1:1", "rate": 400}]
     first = plan(facts={"gpu1": {"ports": ports}})
     later = plan(stored=first["records"], facts={"gpu1": {"ports": [{"name": "mlx5_0:1", "rate": 100}]}})
-    assert later["hooks"]["gpu1"]["ports"] == ports
+    assert later["nodes"]["gpu1"]["hooks"]["ports"] == ports

@@ -69,11 +69,11 @@ def plan(
     """Variables are named without gpuops_. `facts` and `host_variables` are by host."""
     hosts = list(dict.fromkeys(host for members in groups.values() for host in members))
     shared = {f"gpuops_{name}": value for name, value in variables.items()}
-    inventory = _inventory.read(groups, {host: {**shared, **(host_variables or {}).get(host, {})} for host in hosts})
+    inventory = _inventory.read(groups, lambda host: {**shared, **(host_variables or {}).get(host, {})})
     _slurm_files.check_inventory(inventory)
     surveys = {}
     for number, host in enumerate(hosts):
-        if host in inventory.settings and (reached is None or host in reached):
+        if host in inventory.settings and host not in inventory.booted and (reached is None or host in reached):
             answer = {"node": {**facts_of(host, number), **(facts or {}).get(host, {})}}
             surveys[host] = _survey.survey(inventory.settings[host], lambda *_, answer=answer: answer)
     return _plan.plan(inventory, stored or {}, surveys, site, upgrading=upgrading)

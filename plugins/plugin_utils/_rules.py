@@ -1,0 +1,92 @@
+"""The rules for one host's settings that argument specs cannot express."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+
+from ..module_utils._errors import Failure
+from ..module_utils._slurm import release
+from . import _components, _counters, _nvidia, _receivers, _tcpxo
+from ._settings import Settings
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
+RANGES = {
+    "memory_margin_percent": (2, 90),
+    "hooks_deadline_seconds": (1, 45),
+    "hooks_script_seconds": (1, 86400),
+    "hooks_diag_seconds": (1, 86400),
+    "hooks_interval": (1, 65533),
+    "nccl_dump_interval_us": (1000, 3_600_000_000),
+    "nccl_ring_size": (1, 1 << 20),
+    "hooks_requeue_delay": (5, 3600),
+    "tcpxo_ready_seconds": (120, 1800),
+    "tcpxo_boot_seconds": (1, 1800),
+    "lock_seconds": (5, 86400),
+    "burn_in_diag_level": (0, 4),
+    "burn_in_tolerance_percent": (1, 90),
+    "monitoring_interval": (2, 60),
+    "prometheus_retention_days": (1, 36500),
+}
+
+
+def check(settings: Settings) -> None:
+    for name in ("cluster_name", "gpu_type"):
+        _check_name(settings, name)
+    if len(settings["cluster_name"]) > 40:
+        raise Failure("gpuops_cluster_name is longer than the 40 characters that Slurm allows")
+    for name, (least, most) in RANGES.items():
+        if settings[name] is not None and not least <= settings[name] <= most:
+            raise Failure(f"gpuops_{name} must be from {least} to {most}")
+    if not re.fullmatch(r"[1-9][0-9]*%?", settings["rolling_batch"]):
+        raise Failure("gpuops_rolling_batch must be a number such as 4, or a percentage such as 10%")
+    _components.check(settings)
+    _nvidia.check(settings)
+    _receivers.check(settings)
+    _tcpxo.check(settings)
+    _counters.files(settings["dcgm_exporter_counters"])
+    for section, values in settings["grafana_settings"].items():
+        if not isinstance(values, dict):
+            raise Failure(f"gpuops_grafana_settings.{section} must be a mapping such as {{key: value}}")
+    _check_addresses(settings)
+    _check_slurm_source(settings)
+
+
+def check_identity(settings: Settings) -> None:
+    _check_name(settings, "node_name")
+    try:
+        if settings["address"] and ipaddress.IPv4Address(settings["address"]).is_loopback:
+            raise Failure("gpuops_address must be an address that other hosts can reach, not loopback")
+    except ValueError as error:
+        raise Failure(f"gpuops_address must be like 10.0.0.5: {error}") from error
+
+
+def _check_name(settings: Settings, name: str) -> None:
+    if settings[name] is not None and not NAME.fullmatch(settings[name]):
+        raise Failure(f"gpuops_{name} may hold only letters, digits, '_', '.' and '-', not {settings[name]!r:.80}")
+
+
+def _check_addresses(settings: Settings) -> None:
+    try:
+        if settings["network"]:
+            ipaddress.IPv4Network(settings["network"], strict=False)
+    except ValueError as error:
+        raise Failure(f"gpuops_network must be like 10.0.0.0/16: {error}") from error
+    for allowed in settings["firewall_allow"]:
+        try:
+            ipaddress.IPv4Network(allowed)
+        except ValueError as error:
+            raise Failure(f"each item of gpuops_firewall_allow must be like 10.0.0.0/16: {error}") from error
+    for name in ("prometheus_url", "grafana_repository_url"):
+        if settings[name] and not re.fullmatch(r"https?://[^\s@]+", settings[name]):
+            raise Failure(f"gpuops_{name} must be an address such as http://host:9090, with no password in it")
+
+
+def _check_slurm_source(settings: Settings) -> None:
+    if settings["slurm_repository"] and not settings["slurm_version"]:
+        raise Failure("gpuops_slurm_repository needs gpuops_slurm_version, so that all hosts get the same Slurm")
+    if settings["slurm_version"]:
+        try:
+            release.of(settings["slurm_version"])
+        except Failure as failure:
+            raise Failure(f"gpuops_slurm_version: {failure}") from failure

@@ -1,0 +1,1 @@
+"""A node that has booted an image, and that Ansible never contacts."""

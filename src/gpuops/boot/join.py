@@ -1,0 +1,112 @@
+"""Fills in the blanks that the image playbook left, and starts the node's services."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import socket
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import files, paths, programs, slurm, text
+from ..errors import Failure
+from ..health.check import Check
+from ..settings import Settings
+from . import hosts_file
+
+CONTROLLER = paths.CONFIGURATION / "controller"
+KEY = Path("/etc/munge/munge.key")
+LEFT_BY_THE_IMAGE = Path("/usr/local/share/gpuops/boot")
+DEFAULT_PORT = 6817
+SECONDS = 120
+
+
+def main(_: list[str]) -> int:
+    try:
+        print(join())
+    except (Failure, OSError) as failure:
+        print(f"cannot join the cluster: {failure}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def join() -> str:
+    units = sorted(path.name for path in (LEFT_BY_THE_IMAGE / "units").glob("*"))
+    if "slurmd.service" not in units:
+        raise Failure("this image was not built on a host in slurm_compute")
+    controller = os.environ["SLURM_CONF_SERVER"] = controller_in(text.read(str(CONTROLLER), 1))
+    _start_munge()
+    addresses = _node_addresses()
+    name = own_name(addresses, programs.run("hostname", "--all-ip-addresses", seconds=SECONDS).split())
+    promised = slurm.node(name)
+    found = _hardware(name, promised.gpus)
+
+    # slurmd, NCCL and the reports all know a node by its host name.
+    socket.sethostname(name)
+    head = re.fullmatch(r"(\S+)\((\S+)\)", slurm.setting(r"SlurmctldHost\[0\]"))
+    hosts_file.write({**({head[1]: head[2]} if head else {}), **addresses}, name)
+    _fill_in({"NAME": name, "ADDRESS": addresses[name], "CONTROLLER": controller, "GPUS": str(promised.gpus)})
+    if (hooks := paths.CONFIGURATION / "hooks.json").exists():
+        files.save(hooks, {**files.load(hooks), **found, "booted": True, "private_jobs": slurm.hides_jobs()})
+    programs.run("systemctl", "daemon-reload", seconds=SECONDS)
+    programs.run("systemctl", "start", "--no-block", *units, seconds=SECONDS)
+    return f"joined the cluster of {controller} as {name}"
+
+
+def controller_in(content: str) -> str:
+    words = re.sub("#.*", "", content).split()
+    if len(words) != 1 or not (found := re.fullmatch(r"([A-Za-z0-9][\w.-]*)(?::(\d{1,5}))?", words[0], re.ASCII)):
+        raise Failure(f"{CONTROLLER} must hold one address, such as 10.0.0.1 or head:{DEFAULT_PORT}")
+    return f"{found[1]}:{found[2] or DEFAULT_PORT}"
+
+
+def _start_munge() -> None:
+    if not KEY.exists():
+        raise Failure(f"{KEY} is missing; copy the head's")
+    shutil.chown(KEY, "munge", "munge")
+    KEY.chmod(0o600)
+    # Not just started, since a wrong key may have been replaced since the last try.
+    programs.run("systemctl", "restart", "munge.service", seconds=SECONDS)
+
+
+def _node_addresses() -> dict[str, str]:
+    result = programs.attempt("scontrol", "--all", "--oneliner", "show", "node", seconds=SECONDS)
+    if result.status:
+        raise Failure(f"the controller does not answer this node; check its address and the key: {result.complaint}")
+    return dict(re.findall(r"(?m)^NodeName=(\S+) .*? NodeAddr=(\S+)", result.output))
+
+
+def own_name(addresses: Mapping[str, str], own: list[str]) -> str:
+    names = [name for name, address in addresses.items() if address in own]
+    if len(names) != 1:
+        raise Failure(
+            f"Slurm has {text.some(names) or 'no node'} at {', '.join(own)}; "
+            "list this node once in slurm_booted, with its address, and run site"
+        )
+    return names[0]
+
+
+def _hardware(name: str, promised: int) -> dict[str, Any]:
+    """With a GPU missing or sick there is no record, and the hooks compare the node with Slurm's count."""
+    check = Check(Settings(node_name=name))
+    readings = check.answers.values
+    if len(check.expected) > promised:
+        raise Failure(
+            f"it has {len(check.expected)} GPUs, and Slurm would confine only {promised}; correct gpuops_like"
+        )
+    if len(readings) < promised:
+        return {"gpus": None}
+    return {"gpus": [{"pci": pci, **{key: readings[pci][key] for key in ("minor", "uuid")}} for pci in check.expected]}
+
+
+def _fill_in(blanks: Mapping[str, str]) -> None:
+    root = LEFT_BY_THE_IMAGE / "files"
+    for source in (path for path in sorted(root.rglob("*")) if path.is_file()):
+        target = Path("/", source.relative_to(root))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        files.replace(
+            target, re.sub(r"@GPUOPS_([A-Z]+)@", lambda blank: blanks.get(blank[1], blank[0]), source.read_text())
+        )
