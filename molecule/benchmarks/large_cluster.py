@@ -15,6 +15,10 @@ class Kind(NamedTuple):
     cores: int
     memory_mb: int
 
+    @property
+    def group(self) -> str:
+        return self.prefix.rstrip("-")
+
 
 KINDS = (
     Kind("h100-", 8, "NVIDIA H100 80GB HBM3", 8, 56, 2_060_000),
@@ -23,7 +27,7 @@ KINDS = (
     Kind("l40s-", 2, "NVIDIA L40S", 2, 16, 515_000),
     Kind("cpu", 1, "", 0, 96, 773_000),
 )
-GROUP_VARIABLES = {
+GROUP_VARIABLES: dict[str, dict[str, Any]] = {
     "all": {
         "gpuops_slurm_conf": {"MaxArraySize": 10001},
         "gpuops_slurm_partitions": {"train": {"groups": ["h100", "b200"]}, "rest": {"groups": ["a100", "l40s", "cpu"]}},
@@ -69,9 +73,9 @@ def record(name: str, kind: Kind, number: int, slurm_version: str) -> dict[str, 
 def write(directory: Path, count: int, head_line: str, slurm_version: str) -> None:
     """hosts.ini, group_vars and nodes/."""
     everyone = nodes(count)
-    lines = ["[slurm_head]", head_line, "[slurm_compute:children]", *(kind.prefix.rstrip("-") for kind in KINDS)]
+    lines = ["[slurm_head]", head_line, "[slurm_compute:children]", *(kind.group for kind in KINDS)]
     for kind in KINDS:
-        lines += [f"[{kind.prefix.rstrip('-')}]", *(name for name in everyone if everyone[name] is kind)]
+        lines += [f"[{kind.group}]", *(name for name in everyone if everyone[name] is kind)]
     for name in ("group_vars", "nodes"):
         (directory / name).mkdir(parents=True)
     (directory / "hosts.ini").write_text("\n".join(lines) + "\n")

@@ -61,6 +61,9 @@ def main() -> bool:
         try:
             commands = {count: set_up(head, count, Path(scratch, head.name)) for count, head in heads.items()}
             verdicts = [accepted(head, count) for count, head in heads.items()]
+            for head in heads.values():
+                # Busy with thousands of nodes that are not there, they would take the controller's cores.
+                podman("exec", head.container, "systemctl", "kill", "--signal=STOP", "prometheus", "slurmctld")
             small, large = medians({f"{count} nodes": command for count, command in commands.items()}, 5).values()
             small_mb, large_mb = map(peak_megabytes, commands.values())
         finally:

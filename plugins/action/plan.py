@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -42,7 +43,7 @@ class ActionModule(Action):
         run = stored["lease"]["number"] if locks else ""
         try:
             upgrading = bool(self._task.args.get("upgrading"))
-            plan = _plan.plan(inventory, stored["records"], surveys, stored["site"], upgrading=upgrading)
+            plan = _plan.plan(inventory, json.loads(stored["records"]), surveys, stored["site"], upgrading=upgrading)
             if not stored["has_run"] and self._task.args.get("lock") and not inventory.shared["restore_from"]:
                 _plan.refuse_takeover(inventory, surveys)
         except Failure:

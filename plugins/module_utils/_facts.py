@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 from collections.abc import Mapping
@@ -55,7 +56,8 @@ def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
 def kept_on_head(parameters: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "lease": parameters["lease"] and _lock.take(parameters["lease"]),
-        "records": _records.load(parameters["hosts"]),
+        # As text, which Ansible passes on far quicker than thousands of mappings.
+        "records": json.dumps(_records.load(parameters["hosts"])),
         "builds": _spank.stored(parameters["builds"]),
         "site": parameters["joined"] and foreign.configuration(parameters["joined"]),
         "has_run": (STATE_DIRECTORY / "slurm-last-good.json").exists() or _backup.PENDING.exists(),

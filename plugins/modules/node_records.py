@@ -40,8 +40,8 @@ EXAMPLES = r"""
 
 RETURN = r"""
 records:
-  description: The last known hardware of those hosts that have a record.
-  type: dict
+  description: The last known hardware of those hosts that have a record, as JSON.
+  type: str
   returned: always
 builds:
   description: Those builds that are kept, in base64.

@@ -45,8 +45,8 @@ options:
     type: list
     elements: str
     default: []
-  unprepared:
-    description: Nodes that may lack a newly named Prolog or Epilog. While one of them works, that change is refused.
+  prepared:
+    description: The nodes on which this run has seen to the hooks. A new Prolog or Epilog is refused if others work.
     type: list
     elements: str
     default: []
@@ -100,7 +100,7 @@ def main() -> None:
         "records": {"type": "dict", "default": {}},
         "forget": {"type": "list", "elements": "str", "default": []},
         "plugstack": {"type": "list", "elements": "str", "default": []},
-        "unprepared": {"type": "list", "elements": "str", "default": []},
+        "prepared": {"type": "list", "elements": "str", "default": []},
         "witnesses": {"type": "list", "elements": "str", "default": []},
         "allow_job_loss": {"type": "bool", "default": False},
     }

@@ -74,33 +74,29 @@ def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mappi
     features = _slurm_partitions.features(inventory)
     for host in with_tcpxo:
         features[host] = list(dict.fromkeys([*features.get(host, []), _tcpxo.FEATURE]))
-    overclaim = "config_overrides" in slurm_conf.items_of("SlurmdParameters")
+    definitions = _slurm_nodes.Definitions(may_overclaim="config_overrides" in slurm_conf.items_of("SlurmdParameters"))
     nodes = {}
     for host in sorted(records.keys() & set(inventory.groups[COMPUTE]), key=_hostlist.natural_order):
         with problems.of(host):
-            nodes[host] = _slurm_nodes.compute_node(
-                node_names[host],
-                records[host],
-                inventory.settings[host],
-                features.get(host, []),
-                may_overclaim=overclaim,
+            nodes[host] = definitions.node(
+                node_names[host], records[host], inventory.settings[host], features.get(host, [])
             )
     problems.refuse()
 
     # Before sackd, the only way for a login node to follow the controller's files is to be a node in no partition.
     logins = [
-        Values(_slurm_nodes.identity(node_names[host], records[host]))
+        _slurm_nodes.identity(node_names[host], records[host])
         for host in sorted(login_only(inventory) & records.keys(), key=_hostlist.natural_order)
         if releases.of(records[host]["slurm_version"]) < releases.FIRST_WITH_SACKD
     ]
     return SlurmFiles(
         slurm_conf=slurm_conf,
         cgroup_conf=cgroup_conf,
-        nodes=[" ".join(values.pairs()) for values in (*(node.values for node in nodes.values()), *logins)],
+        nodes=[*(node.line for node in nodes.values()), *logins],
         partitions=_slurm_partitions.lines(inventory, nodes, slurm_conf),
         gres=_slurm_nodes.gres_lines(nodes.values()),
         plugstack=_declarations.plugstack_lines(_declarations.load(), inventory.shared, min(in_use)),
-        cpus={host: node.cpus for host, node in nodes.items()},
+        cpus={host: node.hardware.cpus for host, node in nodes.items()},
     )
 
 

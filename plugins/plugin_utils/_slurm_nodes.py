@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..module_utils import _hostlist
 from ..module_utils._errors import Failure
@@ -21,8 +21,9 @@ IDENTITY = {"NodeName": "gpuops_node_name", "NodeAddr": "gpuops_address", "NodeH
 
 
 @dataclass(frozen=True)
-class Node:
-    name: str
+class Hardware:
+    """What Slurm is told of a node, but for its name and address."""
+
     values: Values
     gres_lines: tuple[str, ...] = ()
 
@@ -48,6 +49,16 @@ class Node:
         counts = (re.fullmatch(r"gpu(?::.*)?:(\d+)", item) for item in self.values.items_of("Gres"))
         return sum(int(count[1]) for count in counts if count)
 
+    @functools.cached_property
+    def line(self) -> str:
+        return " ".join(self.values.pairs())
+
+
+class Node(NamedTuple):
+    name: str
+    line: str
+    hardware: Hardware
+
 
 @functools.cache
 def gpu_type(model: str | None) -> str | None:
@@ -56,19 +67,36 @@ def gpu_type(model: str | None) -> str | None:
     return match[1] if match else None
 
 
-def identity(name: str, record: Record) -> dict[str, Any]:
-    hostname = record["hostname"] if record["hostname"] != name else None
-    return {"NodeName": name, "NodeHostname": hostname, "NodeAddr": record["address"]}
+def identity(name: str, record: Record) -> str:
+    hostname = f" NodeHostname={record['hostname']}" if record["hostname"] != name else ""
+    return f"NodeName={name}{hostname} NodeAddr={record['address']}"
 
 
-def compute_node(name: str, record: Record, settings: Settings, features: list[str], *, may_overclaim: bool) -> Node:
+class Definitions:
+    """Nodes that are alike are worked out once."""
+
+    def __init__(self, *, may_overclaim: bool) -> None:
+        self._may_overclaim = may_overclaim
+        self._known: dict[str, Hardware] = {}
+
+    def node(self, name: str, record: Record, settings: Settings, features: list[str]) -> Node:
+        # Only what is in these reaches _hardware, so nothing else can tell two nodes apart.
+        gpus = [{key: gpu[key] for key in ("model", "minor", "cores")} for gpu in record["gpus"]]
+        fitted = {"gpus": gpus, **{key: record.get(key) for key in ("cpu", "memory_mb", "slurm_can_detect")}}
+        asked = {key: settings[key] for key in ("slurm_node", "gpu_type", "memory_margin_percent")}
+        if (key := repr((fitted, asked, features))) not in self._known:
+            self._known[key] = _hardware(fitted, asked, features, self._may_overclaim)
+        return Node(name, f"{identity(name, record)} {self._known[key].line}", self._known[key])
+
+
+def _hardware(record: Record, settings: Settings, features: list[str], may_overclaim: bool) -> Hardware:
     overrides = Values(settings["slurm_node"], VARIABLE)
     for key, instead in IDENTITY.items():
         if key in overrides:
             raise Failure(f"{VARIABLE} cannot set {key}, which /etc/hosts must agree with; use {instead}")
     cpu, gpus = record["cpu"], record["gpus"]
     types = _gpu_types(gpus, settings, overrides)
-    values = Values(identity(name, record))
+    values = Values()
     sockets = overrides.number("Sockets", cpu["sockets"])
     if "SocketsPerBoard" in overrides:
         sockets = overrides.number("SocketsPerBoard") * overrides.number("Boards", 1)
@@ -90,7 +118,7 @@ def compute_node(name: str, record: Record, settings: Settings, features: list[s
     values.update(settings["slurm_node"], VARIABLE)
     values.unite("Feature" if "Feature" in values else "Features", features)
     lines = tuple(_gres_line(gpu, kind, cpu, topology) for gpu, kind in zip(gpus, types))
-    node = Node(name, values, ("AutoDetect=nvml",) if _detectable(record, types, topology) else lines)
+    node = Hardware(values, ("AutoDetect=nvml",) if _detectable(record, types, topology) else lines)
     _check_claims(node, record, may_overclaim)
     return node
 
@@ -114,7 +142,7 @@ def _gpu_types(gpus: list[Mapping[str, Any]], settings: Settings, overrides: Val
     return [None] * len(types) if None in types else types
 
 
-def _check_claims(node: Node, record: Record, may_overclaim: bool) -> None:
+def _check_claims(node: Hardware, record: Record, may_overclaim: bool) -> None:
     if node.cpus < 1 or node.memory_mb < 1:
         raise Failure(f"{VARIABLE} leaves no CPU or no memory for jobs")
     if node.gpus != len(record["gpus"]):
@@ -145,6 +173,6 @@ def gres_lines(nodes: Iterable[Node]) -> list[str]:
     """Slurm numbers GPUs in the order of these lines. They are in PCI order, so its index is nvidia-smi's."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for node in nodes:
-        alike.setdefault(node.gres_lines, []).append(node.name)
+        alike.setdefault(node.hardware.gres_lines, []).append(node.name)
     by_names = {_hostlist.summary(names): lines for lines, names in alike.items()}
     return [f"NodeName={names} {line}" for names, lines in by_names.items() for line in lines]

@@ -10,7 +10,7 @@ from ..module_utils._errors import Failure
 from . import _settings
 from ._inventory import COMPUTE, Inventory
 from ._rules import NAME
-from ._slurm_nodes import Node
+from ._slurm_nodes import Hardware, Node
 from ._slurm_values import Values
 
 MEMORY_DEFAULTS = ("DefMemPerCPU", "DefMemPerGPU", "DefMemPerNode")
@@ -62,12 +62,12 @@ def _partition(inventory: Inventory, name: str, given: Any, nodes: Mapping[str, 
         named = set(_hostlist.expand(str(site.get("Nodes"))))
         members = [node for node in members if node.name in named]
     values = Values({"PartitionName": name, "Nodes": _hostlist.summary(node.name for node in members)})
-    values.update(_shares(members, site, slurm_conf))
+    values.update(_shares([node.hardware for node in members], site, slurm_conf))
     values.update(overrides, where)
     return values
 
 
-def _shares(nodes: list[Node], partition: Values, slurm_conf: Values) -> dict[str, int | None]:
+def _shares(nodes: list[Hardware], partition: Values, slurm_conf: Values) -> dict[str, int | None]:
     """What a job gets that names no CPUs or memory. The smallest node sets it, so that a full job fits on all."""
     shares: dict[str, int | None] = {}
     per_gpu = [node.cpus // node.gpus // node.threads * node.threads for node in nodes if node.gpus]

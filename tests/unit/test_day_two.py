@@ -48,8 +48,8 @@ def test_the_sites_order_of_gpus(gres, minors):
 
 
 def test_leaving_includes_nothing():
-    files = joined("Prolog=/p", leave="true")["files"]
-    assert (files["included"], files["plugstack_conf"]) == ([], [])
+    result = joined("Prolog=/p", leave="true")
+    assert (result["included"], result["plugstack"]) == ([], [])
 
 
 @given(st.lists(st.sampled_from(["A=1", "\n", "\r\n", "# Include gpuops.conf", " ", "\udcff"])).map("".join))

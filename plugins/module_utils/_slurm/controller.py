@@ -126,8 +126,8 @@ class Controller:
         new = impact.new_programs(in_force, self.wanted)
         if not new or not running or client.controller_silent():
             return
-        unprepared = set(self.parameters["unprepared"])
-        exposed = [name for name, node in client.nodes().items() if name in unprepared and node.registered]
+        prepared = set(self.parameters["prepared"])
+        exposed = [name for name, node in client.nodes().items() if name not in prepared and node.registered]
         if exposed:
             raise Failure(
                 f"Slurm's configuration was not changed: it would name {new[0]}, which this run has not seen to on "

@@ -15,7 +15,7 @@
       - path: /etc/logrotate.d/slurmctld
         content: "{{ lookup('ansible.builtin.template', 'logrotate.j2') }}"
     plugstack: "{{ gpuops_cluster.plugstack }}"
-    unprepared: "{{ node_names.keys() | difference(prepared) | map('extract', node_names) }}"
+    prepared: "{{ (ansible_play_batch if hooks_seen_to else []) | map('extract', node_names) }}"
     records: "{{ lookup('gpuops.slurm.planned', 'changed_records') }}"
     forget: "{{ preflight_without | default([]) }}"
     witnesses: "{{ lookup('gpuops.slurm.planned', 'witnesses') }}"
@@ -24,7 +24,6 @@
     planned_files: "{{ lookup('gpuops.slurm.planned', 'files') }}"
     node_names: "{{ lookup('gpuops.slurm.planned', 'node_names') }}"
     hooks_seen_to: "{{ job_hooks_result is defined or not gpuops.wanted.job_hooks }}"
-    prepared: "{{ ansible_play_batch if hooks_seen_to else [] }}"
   register: slurm_controller_result
   delegate_to: "{{ gpuops_cluster.head.host }}"
   run_once: true
