@@ -3,6 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# For another ansible-core than the pinned one, set LAB_ANSIBLE to its version, and if need be LAB_PYTHON.
+venv=$root/.venv${LAB_ANSIBLE:+-$LAB_ANSIBLE}
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 # The lab's containers need root: they run systemd, delegate cgroups and make device files.
@@ -24,12 +27,13 @@ need_packages() {
 }
 
 need_python_tools() {
-  cmp -s "$root/requirements-dev.txt" "$root/.venv/installed.txt" && return
+  cmp -s "$root/requirements-dev.txt" "$venv/installed.txt" && return
   need_packages python3-venv git gcc libc6-dev
-  say "Installing Ansible, molecule and the test tools into .venv"
-  python3 -m venv "$root/.venv"
-  "$root/.venv/bin/pip" install --quiet --requirement "$root/requirements-dev.txt" >&2
-  cp "$root/requirements-dev.txt" "$root/.venv/installed.txt"
+  say "Installing Ansible, molecule and the test tools into ${venv#"$root"/}"
+  "${LAB_PYTHON:-python3}" -m venv "$venv"
+  sed "${LAB_ANSIBLE:+s/^ansible-core==.*/ansible-core==$LAB_ANSIBLE/}" "$root/requirements-dev.txt" >"$venv/wanted.txt"
+  "$venv/bin/pip" install --quiet --requirement "$venv/wanted.txt" >&2
+  cp "$root/requirements-dev.txt" "$venv/installed.txt"
 }
 
 need_lab_tools() {
@@ -52,5 +56,5 @@ use_checkout() {
   export ANSIBLE_CALLBACK_RESULT_FORMAT=yaml MOLECULE_COMMAND_BORDERS=false MOLECULE_REPORT=false
   [ -t 1 ] || export NO_COLOR=1
   export PYTHONWARNINGS="ignore:DSA is deprecated"  # ansible-core imports it, and would say so at every start
-  export PATH="$root/.venv/bin:$PATH" PYTHONPATH="$root/molecule" LC_ALL=C.UTF-8
+  export PATH="$venv/bin:$PATH" PYTHONPATH="$root/molecule" LC_ALL=C.UTF-8
 }

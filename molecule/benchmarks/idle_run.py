@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from lab import mitogen
 from lab.layout import CHECKOUT
 
 from .timing import judge, medians, run
@@ -29,7 +30,12 @@ def main() -> bool:
         sys.exit("this needs a settled head and four nodes; run bin/lab up --nodes 4")
     with tempfile.TemporaryDirectory() as scratch:
         copies = {f"{count} copy tasks": [*PLAY, copy_playbook(scratch, count)] for count in (6, 12)}
-        seconds = medians({"Slurm alone": [*site, "--tags=common,munge,slurm"], "site": site, **copies}, rounds=5)
+        switch = [f"{name}={value}" for name, value in mitogen.environment().items()]
+        quicker = {"site with Mitogen": ["env", *switch, *site]}
+        seconds = medians(
+            {"Slurm alone": [*site, "--tags=common,munge,slurm"], "site": site, **copies, **quicker}, rounds=5
+        )
+    print(f"site with Mitogen / site: {seconds['site with Mitogen'] / seconds['site']:.2f}")
     limits = [
         judge("Slurm alone / 6 copy tasks", seconds["Slurm alone"] / seconds["6 copy tasks"], 1),
         judge("site / 12 copy tasks", seconds["site"] / seconds["12 copy tasks"], 1),

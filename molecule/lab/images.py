@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import machines
-from .layout import CHECKOUT, INSTALLED_IMAGE, INVENTORY, NAME, SUBNET, bare_image
+from .layout import INSTALLED_IMAGE, INVENTORY, NAME, SUBNET, bare_image
 from .podman import checked, exists, podman
 
 # runc, because in a container podman cannot use the runtime that Debian gives it.
@@ -49,22 +52,25 @@ def build_installed() -> bool:
     if exists("image", INSTALLED_IMAGE):
         return False
     builder = machines.Machine("builder", f"{SUBNET}.9", bare_image("trixie"), hostname="builder")
+    with built(builder, INSTALLED_IMAGE, groups=["slurm_head", "slurm_compute", "slurm_login"]):
+        return True
+
+
+@contextlib.contextmanager
+def built(builder: machines.Machine, image: str, groups: list[str]) -> Iterator[Callable[[], str]]:
+    """Runs the image playbook, gives a function that runs it again, and then makes the image."""
     machines.remove(builder.name)
     machines.start(builder)
     try:
-        run_image_playbook(builder)
+        with tempfile.TemporaryDirectory() as scratch:
+            inventory = Path(scratch, "hosts.ini")
+            line = f"{builder.name} ansible_host={builder.address}"
+            inventory.write_text("".join(f"[{group}]\n{line}\n" for group in groups))
+            Path(scratch, "group_vars").symlink_to(INVENTORY.with_name("group_vars"))
+            play = functools.partial(checked, "ansible-playbook", f"--inventory={inventory}", "gpuops.slurm.image")
+            play()
+            yield play
         podman("exec", builder.container, "sh", "-ec", f"apt-get clean; rm -rf /var/log/journal/*; {FORGET_IDENTITY}")
-        podman("commit", "--quiet", builder.container, INSTALLED_IMAGE)
+        podman("commit", "--quiet", builder.container, image)
     finally:
         machines.remove(builder.name)
-    return True
-
-
-def run_image_playbook(builder: machines.Machine) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        inventory = Path(scratch, "hosts.ini")
-        line = f"{builder.name} ansible_host={builder.address} ansible_user=admin"
-        inventory.write_text("".join(f"[slurm_{kind}]\n{line}\n" for kind in ("head", "compute", "login")))
-        Path(scratch, "group_vars").symlink_to(INVENTORY.with_name("group_vars"))
-        playbook = str(CHECKOUT / "playbooks/image.yml")
-        checked("ansible-playbook", f"--inventory={inventory}", playbook)

@@ -36,8 +36,16 @@ class Wheel(NamedTuple):
         return fits and self.part("platform").endswith(architecture)
 
 
+def _pinned() -> list[Wheel]:
+    return [Wheel(*line.split()) for line in PINS.read_text().splitlines()]
+
+
+def names() -> list[str]:
+    return sorted({wheel.part("name") for wheel in _pinned()})
+
+
 def select(names: Iterable[str], facts: Mapping[str, Any]) -> list[Wheel]:
-    pinned = [Wheel(*line.split()) for line in PINS.read_text().splitlines()]
+    pinned = _pinned()
     python, architecture = facts["python"]["version"], facts["architecture"]
     chosen = []
     for name in names:

@@ -31,7 +31,7 @@ class Parser(argparse.ArgumentParser):
         raise BadInput(f"{message}; see {self.prog} --help")
 
 
-def _run(arguments: Sequence[str]) -> int:
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = Parser(prog="gpuops", description="GPU health and job analysis for Slurm clusters.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -39,13 +39,13 @@ def _run(arguments: Sequence[str]) -> int:
         command = commands.add_parser(name, help=purpose, description=purpose)
         if name in arguments[:1]:
             importlib.import_module(f"{__package__}.{module}").configure(command)
-    options = parser.parse_args(arguments)
-    return int(options.run(options))
+    return parser.parse_args(arguments)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
-        status = _run(sys.argv[1:] if arguments is None else arguments)
+        options = parse(sys.argv[1:] if arguments is None else arguments)
+        status = int(options.run(options))
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

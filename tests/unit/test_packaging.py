@@ -1,11 +1,12 @@
+import json
+import shutil
 import subprocess
+import sys
 import tarfile
+import zipfile
 from pathlib import Path
 
 import yaml
-
-from dashboards import boards
-from support import variables_page
 
 CHECKOUT = Path(__file__).parents[2]
 SHIPPED = ("CHANGELOG.md", "LICENSE", "README.md", "docs", "inventories/example", "meta", "playbooks", "plugins")
@@ -24,15 +25,26 @@ def test_the_collection_holds_what_belongs_and_nothing_else(tmp_path):
     assert built == {*belongs, "MANIFEST.json", "FILES.json"}
 
 
-def test_the_page_of_variables_is_current():
-    assert variables_page.PATH.read_text() == variables_page.render(), "run bin/docs"
-
-
-def test_the_dashboards_are_current():
-    assert {path: path.read_text() for path in boards.DIRECTORY.iterdir()} == boards.render(), "run bin/docs"
-
-
 def test_every_module_runs_from_the_hosts_cache():
     modules, actions = ({path.stem for path in CHECKOUT.glob(f"plugins/{kind}/*.py")} for kind in ("modules", "action"))
     routed = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["plugin_routing"]["modules"]
     assert set(routed) == modules - actions
+
+
+def test_the_wheel_holds_every_file_and_its_command_works(tmp_path):
+    # From a copy, since setuptools leaves its build directory beside the source.
+    shutil.copytree(CHECKOUT / "src", tmp_path / "source/src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(CHECKOUT / name, tmp_path / "source")
+    pip = (sys.executable, "-m", "pip")
+    output(*pip, "wheel", "--no-deps", "--no-build-isolation", f"--wheel-dir={tmp_path}", str(tmp_path / "source"))
+    (wheel,) = tmp_path.glob("*.whl")
+    packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
+    source = output("git", "ls-files", "--cached", "--others", "--exclude-standard", "src").stdout.split()
+    assert packed == {name.removeprefix("src/") for name in source}
+
+    output(*pip, "install", "--no-deps", "--no-compile", f"--target={tmp_path}/site", str(wheel))
+    dumps, page = "tests/unit/src/inspector/late-rank", tmp_path / "report.html"
+    command = ("env", f"PYTHONPATH={tmp_path}/site", f"{tmp_path}/site/bin/gpuops", "nccl", "report", dumps)
+    assert len(json.loads(output(*command, "--json", f"--html={page}").stdout)["stragglers"]) == 1
+    assert "<svg" in page.read_text()

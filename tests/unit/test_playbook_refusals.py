@@ -1,5 +1,6 @@
 """The real playbook stops on a bad inventory before it contacts any host."""
 
+import re
 import subprocess
 
 import pytest
@@ -28,3 +29,32 @@ def test_site_refuses(tmp_path, name, text, cause):
     assert run.returncode == 2
     assert cause in " ".join(run.stdout.split())
     assert "UNREACHABLE" not in run.stdout
+
+
+OUTSIDE_THE_LIMIT = """
+[slurm_head]
+h
+[slurm_compute]
+n[1:6]
+n7 gpuops_gpu_type=b/7
+[named]
+n[1:2]
+[indirect]
+n3 rack=r3
+n4 rack=r/4
+[named:vars]
+gpuops_gpu_type={{ kind }}
+kind={{ inventory_hostname | replace('2', '/2') }}
+[indirect:vars]
+gpuops_gpu_type={{ rack }}
+"""
+
+
+def test_hosts_outside_the_limit_have_their_own_values_however_they_get_them(tmp_path):
+    (tmp_path / "hosts.ini").write_text(OUTSIDE_THE_LIMIT)
+    (tmp_path / "host_vars").mkdir()
+    (tmp_path / "host_vars/n6.yml").write_text("gpuops_gpu_type: f/6")
+    command = ["ansible-playbook", f"--inventory={tmp_path}/hosts.ini", "--limit=h", NO_SSH, "gpuops.slurm.site"]
+    run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    named = re.findall(r"- (\S+): gpuops_gpu_type may .*? not '+([^']*)", " ".join(run.stdout.split()))
+    assert set(named) == {("n2", "n/2"), ("n4", "r/4"), ("n6", "f/6"), ("n7", "b/7")}

@@ -25,6 +25,12 @@ def test_check_mode_lists_what_the_first_run_then_changes():
     assert any("Gres=gpu:a100:2" in diff["after"] for result in check.results for diff in result["diff"])
 
 
+def test_the_run_is_the_installed_tarballs_on_the_oldest_ansible(cluster):
+    said = cluster.site("-vv", "--tags=munge", "--limit=door").said
+    assert "[core 2.18." in said
+    assert f"task path: {os.environ['LAB_CONTROLLER']}/ansible_collections/gpuops/slurm/roles/munge" in said
+
+
 def test_verify_passes_on_unlike_nodes(cluster):
     assert cluster.head.sh("sinfo --version").endswith("22.05.8")
     assert cluster.play("verify").changes == {}

@@ -39,6 +39,7 @@ FILES = "cd /etc; find slurm munge hosts -type f | sort | xargs sha256sum; stat 
 SLURM_PACKAGES = "dpkg-query -W '*slurm*' '*munge*'"
 UNDO_THE_IMAGE = """
 rm -rf /opt/gpuops /usr/local/bin/gpuops /usr/local/lib/gpuops /etc/gpuops /etc/slurm/* /var/lib/gpuops
+systemctl disable --now gpuops-join.path
 mkdir -p /opt/slurm/bin /opt/slurm/sbin
 mv /usr/bin/{scontrol,sinfo,squeue,srun,sbatch,scancel} /opt/slurm/bin; mv /usr/sbin/slurm{d,ctld} /opt/slurm/sbin
 ln -s /usr/include /opt/slurm/include

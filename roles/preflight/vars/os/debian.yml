@@ -2,11 +2,13 @@
 # All that depends on the operating system. Another family is another file like this one.
 preflight_os:
   releases: [debian 12, debian 13, ubuntu 22.04, ubuntu 24.04]
+  python: { debian 12: "3.11", debian 13: "3.13", ubuntu 22.04: "3.10", ubuntu 24.04: "3.12" }
   # Slurm asks systemd for its cgroup v2 scope over D-Bus.
   common_packages: [dbus, logrotate]
   munge_packages: [munge]
   compiler_packages: [gcc, libc6-dev]
   daemon_options_directory: /etc/default
+  without_sackd: [debian 12, ubuntu 22.04]
   slurm:
     distribution:
       base: slurm-wlm-basic-plugins
@@ -39,6 +41,7 @@ preflight_os:
   nfs_server_packages: [nfs-kernel-server]
   nfs_client_packages: [nfs-common]
   firewall_packages: [nftables]
+  grafana_version: "12.3."
   nvidia:
     key_file: 3bf863cc.pub
     fingerprint: EB693B3035CD5710E231E123A4B469963BF863CC

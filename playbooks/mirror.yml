@@ -1,0 +1,15 @@
+---
+- name: Say what to mirror; no host is contacted
+  hosts: all,localhost
+  gather_facts: false
+  tasks:
+    - name: Check groups and variables
+      gpuops.slurm.check_inventory:
+      run_once: true # noqa: run-once[task]
+
+- name: List it for the compute nodes' versions
+  hosts: slurm_compute
+  gather_facts: false
+  tasks:
+    - name: The lists and the wheels
+      ansible.builtin.import_role: { name: gpuops.slurm.mirror, rolespec_validate: false }

@@ -1,0 +1,4 @@
+---
+- name: Write the lists, and fetch the wheels
+  gpuops.slurm.mirror:
+  run_once: true

@@ -1,0 +1,113 @@
+"""Nodes that boot an image, and what every host carries in a large cluster."""
+
+import re
+
+import pytest
+
+from gpuops.boot import gres, hosts_file, join
+from gpuops.errors import Failure as NodeFailure
+from plugins.module_utils import _hosts_file
+from plugins.module_utils._errors import Failure
+from plugins.module_utils._image_host import ADDRESS, ImageHost
+from plugins.plugin_utils import _parts
+from support.planning import GROUPS, gpus, plan
+
+WITH_BOOTED = {**GROUPS, "slurm_booted": ["b1.example.org", "b2"]}
+ADDRESSES = {
+    "b1.example.org": {"ansible_host": "10.9.0.1"},
+    "b2": {"gpuops_address": "10.9.0.2", "gpuops_like": "gpu2"},
+}
+
+
+def test_a_booted_node_is_defined_like_its_model_and_has_no_stored_record():
+    own = {**ADDRESSES, "gpu1": {"gpuops_slurm_node": {"Weight": 7}, "gpuops_node_name": "first"}}
+    result = plan(WITH_BOOTED, host_variables=own, facts={"gpu2": {"gpus": gpus(2, "NVIDIA L4")}})
+    b1, b2, gpu1, gpu2 = (re.sub(r" NodeHostname=\S+", "", line).split(" ", 2) for line in result["files"]["nodes"])
+    assert (b1, b2) == (["NodeName=b1", "NodeAddr=10.9.0.1", gpu1[2]], ["NodeName=b2", "NodeAddr=10.9.0.2", gpu2[2]])
+    assert ("Weight=7" in b1[2], "gpu:l4:2" in b2[2]) == (True, True)
+    assert "Nodes=b[1-2],first,gpu2" in result["files"]["partitions"][0]
+    assert "10.9.0.2:9400" in result["monitoring"]["targets"]["targets/dcgm.json"]
+    assert (set(result["changed_records"]), result["warnings"]) == ({"head", "gpu1", "gpu2"}, [])
+
+
+def test_a_booted_node_waits_for_its_models_record():
+    result = plan(WITH_BOOTED, host_variables=ADDRESSES, reached=["head", "gpu1"])
+    assert "b2: left out of the cluster until a run of site reaches gpu2, which it is like" in result["warnings"]
+    assert len(result["files"]["nodes"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("booted", "variables", "cause"),
+    [
+        ("b", {}, "set gpuops_address or ansible_host"),
+        ("b", {"ansible_host": "10.0.0.2"}, "have the same address"),
+        ("b", {"ansible_host": "10.0.0.999"}, "must be like 10.0.0.5"),
+        ("b", {"ansible_host": "10.9.0.1", "gpuops_like": "head"}, "must name a host in slurm_compute"),
+        ("10.9.0.1", {}, "list it by name"),
+        ("gpu2", {}, "can be in no other group of ours"),
+    ],
+)
+def test_a_booted_node_is_refused(booted, variables, cause):
+    with pytest.raises(Failure, match=cause):
+        plan({**GROUPS, "slurm_booted": [booted]}, host_variables={booted: variables})
+
+
+def values_in(thing):
+    inner = thing.values() if isinstance(thing, dict) else thing if isinstance(thing, list) else ()
+    return 1 + sum(map(values_in, inner))
+
+
+def test_what_every_host_carries_does_not_grow_with_the_cluster(tmp_path):
+    small, large = (
+        _parts.put_away(plan({**GROUPS, "slurm_compute": [f"gpu{n}" for n in range(count)]}), tmp_path)
+        for count in (2, 40)
+    )
+    assert values_in(small) == values_in(large)
+    assert len(_parts.read(large["parts"], "node", "gpu39")["hooks"]["gpus"]) == 8
+    assert len(_parts.read(large["parts"], "files", "head")["nodes"]) == 40
+
+
+def test_an_image_keeps_for_later_what_names_the_node(tmp_path, monkeypatch):
+    monkeypatch.setattr("plugins.module_utils._image_host.LATER", later := tmp_path / "later")
+    image = ImageHost(check_mode=False, state_directory=tmp_path / "state")
+    image.file(tmp_path / "plain", "x", restarts="a.service")
+    image.file(tmp_path / "named", f"listen {ADDRESS}")
+    image.service("a.service", lambda: "it does not answer")
+    found = {path.relative_to(tmp_path) for path in tmp_path.rglob("*") if path.is_file()}
+    expected = (tmp_path / "plain", later / "files" / tmp_path.relative_to("/") / "named", later / "units/a.service")
+    assert found == {path.relative_to(tmp_path) for path in expected}
+
+
+@pytest.mark.parametrize(
+    ("text", "found"), [("10.0.0.1\n", "10.0.0.1:6817"), ("# ours\n head:7000 # yes", "head:7000")]
+)
+def test_the_controllers_address(text, found):
+    assert join.controller_in(text) == found
+
+
+@pytest.mark.parametrize("text", ["", "a b", "-x", "$(reboot)", 'a"', "a:b"])
+def test_a_bad_address_is_refused(text):
+    with pytest.raises(NodeFailure, match="must hold one address"):
+        join.controller_in(text)
+
+
+def test_a_node_finds_its_name_by_one_of_its_addresses():
+    addresses = {"a": "10.0.0.1", "b": "10.0.0.11"}
+    assert join.own_name(addresses, ["192.168.0.1", "10.0.0.11"]) == "b"
+    with pytest.raises(NodeFailure, match=r"no node at 10\.0\.0\.2; list this node"):
+        join.own_name(addresses, ["10.0.0.2"])
+
+
+def test_the_hosts_file_is_one_that_site_can_take_over():
+    before = "127.0.0.1 localhost b1\n127.0.1.1 b1.example.org b1\n10.1.1.1 filer # ours"
+    after = hosts_file.with_cluster(before, {"b1": "10.9.0.1"}, "b1")
+    assert hosts_file.with_cluster(after, {"b1": "10.9.0.1"}, "b1") == after
+    assert "10.9.0.1\tb1\n" in after
+    assert _hosts_file.without_cluster(after) == "127.0.0.1\tlocalhost\n10.1.1.1 filer # ours\n"
+
+
+def test_slurms_numbers_follow_the_planned_gres_conf(tmp_path, monkeypatch):
+    result = plan(WITH_BOOTED, host_variables=ADDRESSES, facts={"gpu2": {"gpus": gpus(2)}})
+    monkeypatch.setattr(gres, "FETCHED", tmp_path / "gres.conf")
+    gres.FETCHED.write_text("\n".join(result["files"]["gres_conf"]))
+    assert (gres.minors("b1"), gres.minors("b2"), gres.minors("b3")) == ([1, 0, 3, 2, 5, 4, 7, 6], [1, 0], [])

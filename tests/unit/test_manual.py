@@ -1,0 +1,118 @@
+"""The manual against the code: generated pages, ansible-doc, links, and every example."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import pytest
+import yaml
+from ansible.inventory.manager import InventoryManager
+from ansible.parsing.dataloader import DataLoader
+
+from dashboards import boards
+from gpuops import cli
+from plugins.plugin_utils import _settings
+from plugins.plugin_utils._paths import COLLECTION, ROLES, load_yaml
+from support import reference_pages
+from support.manual import PAGES, blocks, commands
+from support.planning import GROUPS, plan
+
+AT_LEAST = 3  # so that a pattern that finds nothing cannot pass
+
+
+def test_the_generated_pages_and_dashboards_are_current():
+    stale = [path.name for path, text in reference_pages.render().items() if path.read_text() != text]
+    assert stale == [], "run bin/docs"
+    assert {path: path.read_text() for path in boards.DIRECTORY.iterdir()} == boards.render(), "run bin/docs"
+
+
+@pytest.mark.parametrize(
+    ("kind", "pattern"),
+    [
+        ("module", "plugins/modules/*.py"),
+        ("filter", "plugins/filter/*.yml"),
+        ("lookup", "plugins/lookup/*.py"),
+        ("role", "roles/*"),
+    ],
+)
+def test_ansible_doc_shows_every_one(kind, pattern):
+    names = [f"gpuops.slurm.{path.stem}" for path in COLLECTION.glob(pattern)]
+    shown = subprocess.run(
+        ["ansible-doc", f"--type={kind}", *names], stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    assert (shown.returncode, shown.stderr) == (0, "")
+    assert sorted(re.findall(r"(?m)^> [A-Z]+:? \W*(gpuops\.slurm\.\w+)", shown.stdout)) == sorted(names)
+
+
+def test_links_lead_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())]
+    assert len(links) > AT_LEAST
+    for page, link in links:
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), f"{page.name}: {link}"
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], (
+            link
+        )
+
+
+def test_every_variable_that_the_manual_names_exists():
+    named = {name for page in PAGES for name in re.findall(r"(?<![\w/])gpuops_\w+\b(?![*.])", page.read_text())}
+    assert named - {*_settings.specs(), *_settings.RESULTS} == set()
+
+
+@pytest.mark.parametrize("text", blocks("ini"))
+def test_an_inventory_gives_a_plan(text, tmp_path):
+    (tmp_path / "hosts.ini").write_text(text)
+    inventory = InventoryManager(DataLoader(), [str(tmp_path / "hosts.ini")])
+    assert inventory.hosts
+    shared = {name: value for name, value in inventory.groups["all"].vars.items() if name != "gpuops_manage_slurm"}
+    variables = {
+        name: {key: value for group in host.get_groups() if group.name != "all" for key, value in group.vars.items()}
+        | shared
+        | host.vars
+        for name, host in inventory.hosts.items()
+    }
+    groups = inventory.get_groups_dict()
+    nodes = plan(groups, host_variables=variables)["files"]["nodes"]
+    assert len(nodes) == len(groups["slurm_compute"]) + len(groups.get("slurm_booted", []))
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_variables_give_a_plan(text, tmp_path):
+    key = "ssh-ed25519 " + "A" * 68
+    (tmp_path / "file").touch()
+    text = re.sub(
+        r"\{\{.*?\}\}", key, re.sub(r"\bfile: /\S+", f"file: {tmp_path}/file", text.replace("9f2c...", "9f2c" * 16))
+    )
+    given = yaml.safe_load(text)
+    if isinstance(given, list):
+        (role,) = given
+        options = load_yaml(ROLES / role.pop("role").rpartition(".")[2] / "meta/argument_specs.yml")["argument_specs"]
+        assert role.keys() <= options["main"]["options"].keys()
+        return
+    facts = dict.fromkeys(
+        ("head", "gpu1", "gpu2"), {"slurm_candidate": None} if "gpuops_slurm_version" in given else {}
+    )
+    variables = {name.removeprefix("gpuops_"): value for name, value in given.items()}
+    assert len(plan({**GROUPS, "debug_nodes": ["gpu2"]}, facts=facts, **variables)["files"]["nodes"]) == 2
+
+
+def test_the_playbooks_and_their_variables_exist():
+    examples = commands("ansible-playbook")
+    assert len(examples) > AT_LEAST
+    for words in examples:
+        (playbook,) = (word for word in words if word.startswith("gpuops.slurm."))
+        assert (COLLECTION / f"playbooks/{playbook.rpartition('.')[2]}.yml").exists()
+        extra = dict(word.split("=", 1) for before, word in zip(words, words[1:]) if before == "-e")
+        assert _settings.read(extra)[1] == [], shlex.join(words)
+
+
+def test_gpuops_takes_the_arguments_of_every_example():
+    examples = commands("gpuops")
+    assert len(examples) > AT_LEAST
+    for words in examples:
+        arguments = [re.sub("JOB_ID|LAST_WEEKS_JOB", "7", word) for word in words[1:]]
+        assert callable(cli.parse(arguments).run), json.dumps(words)
