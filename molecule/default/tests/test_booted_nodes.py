@@ -3,6 +3,7 @@
 import json
 
 from harness.booting import boot, booted_in
+from harness.hooks import Hooks
 from harness.images import make_image
 from harness.waiting import until
 
@@ -16,6 +17,7 @@ def test_a_node_joins_with_the_key_and_an_address_and_its_hooks_work(cluster, he
         assert set(inventory_line().changes) == {"head"}
         node.sh("systemctl restart gpuops-join")
         cluster.await_idle("img1")
+        Hooks(cluster, ["img1"]).pause()
 
         job = cluster.hold("-w img1 --gres=gpu:1 --comment=mps --nccl-inspector", "cuda-app; nccl-app")
         (gpu,) = json.loads(node.sh(f"cat /var/lib/gpuops/jobs/{job.id}.0.json"))["gpus"]
