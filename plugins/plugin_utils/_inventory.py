@@ -144,6 +144,8 @@ def _check_groups(groups: Mapping[str, list[str]], problems: Problems) -> None:
 
 
 def _check_cluster_wide(inventory: Inventory, problems: Problems) -> None:
+    if inventory.booted and not inventory.shared["manage_slurm"]:
+        problems.add(f"nodes in {BOOTED} need a Slurm that site has set up, and gpuops_manage_slurm is false")
     # These may differ, as by architecture, but they decide what plugstack.conf says for all.
     for name in _components.SOURCE_LISTS.values():
         without = [host for host, settings in inventory.settings.items() if not settings[name]]

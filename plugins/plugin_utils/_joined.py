@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from pathlib import PurePosixPath
 from typing import Any
 
 from ..module_utils import _hostlist
 from ..module_utils._records import Record
+from ..module_utils._slurm import plugstack, syntax
 from ..module_utils._slurm import release as releases
-from ..module_utils._slurm import syntax
 from . import _declarations, _settings, _tcpxo
 from ._inventory import COMPUTE, Inventory
 from ._job_hooks import CHAINED
@@ -46,9 +45,6 @@ def build(
     if "PropagateResourceLimits" in merged:  # Slurm takes only one of the two
         merged.update({"PropagateResourceLimitsExcept": None})
     unchanged = set(Values(theirs).pairs())
-    listed = {
-        PurePosixPath(path).name for path in re.findall(r"(?m)^\s*(?:required|optional)\s+(\S+)", site["plugstack"])
-    }
     lines = _declarations.plugstack_lines(declarations, inventory.shared, oldest)
     partitions = re.findall(
         r"(?m)^(PartitionName=\S+) .*? (MaxNodes=\S+) .*? (Nodes=\S+) .*? (State=\S+)", site["partitions"]
@@ -59,7 +55,7 @@ def build(
         nodes=[f"NodeName={node_names[host]}" for host in compute],
         partitions=[" ".join(words) for words in partitions],
         gres=[],
-        plugstack=[line for line in lines if PurePosixPath(line.split()[1]).name not in listed],
+        plugstack=plugstack.not_listed(site["plugstack"], lines),
         cpus={},
         included=[pair for pair in merged.pairs() if pair not in unchanged],
     )

@@ -80,6 +80,11 @@ def table(*command: str, fields: Sequence[str]) -> list[list[str]]:
     return [[row[0].rpartition("\n")[2], *row[1:]] for row in rows]
 
 
+def addresses() -> dict[str, str]:
+    """Of all nodes that the caller may see."""
+    return {row[0]: row[1] for row in table("sinfo", "--Node", fields=("NodeList", "NodeAddr"))}
+
+
 def forget_callers_defaults() -> None:
     """Those such as SQUEUE_PARTITION would hide jobs and nodes."""
     for name in [name for name in os.environ if name.startswith(("SQUEUE_", "SINFO_", "SACCT_"))]:

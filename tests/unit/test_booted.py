@@ -52,6 +52,11 @@ def test_a_booted_node_is_refused(booted, variables, cause):
         plan({**GROUPS, "slurm_booted": [booted]}, host_variables={booted: variables})
 
 
+def test_a_cluster_that_was_only_joined_takes_no_booted_nodes():
+    with pytest.raises(Failure, match="need a Slurm that site has set up"):
+        plan(WITH_BOOTED, host_variables=ADDRESSES, manage_slurm=False)
+
+
 def values_in(thing):
     inner = thing.values() if isinstance(thing, dict) else thing if isinstance(thing, list) else ()
     return 1 + sum(map(values_in, inner))

@@ -116,3 +116,11 @@ def test_gpuops_takes_the_arguments_of_every_example():
     for words in examples:
         arguments = [re.sub("JOB_ID|LAST_WEEKS_JOB", "7", word) for word in words[1:]]
         assert callable(cli.parse(arguments).run), json.dumps(words)
+
+
+def test_every_role_of_site_has_a_tag_that_the_manual_lists():
+    tasks = [task for path in COLLECTION.glob("playbooks/tasks/*.yml") for task in load_yaml(path)]
+    tags = [task["tags"] for task in tasks if "ansible.builtin.import_role" in task]
+    table = (COLLECTION / "docs/first-cluster.md").read_text().partition("## Tags")[2].partition("##")[0]
+    in_use = {tag for given in tags for tag in ([given] if isinstance(given, str) else given)}
+    assert set(re.findall(r"`(\w+)`", table)) - {"site"} == {*in_use, "monitoring"}

@@ -12,14 +12,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from .. import _files
+from .. import _block, _files
 from .._commands import run
 from .._errors import Failure
 from .._host import Host
 
-BEGIN = "# BEGIN gpuops. Managed by gpuops.slurm; edits in this block are overwritten.\n"
-END = "# END gpuops\n"
-_BLOCK = re.compile(r"^# BEGIN gpuops\..*\n(?:.*\n)*?# END gpuops.*\n?", re.MULTILINE)
 MAX_KEY_FILE = 1 << 20
 
 User = Mapping[str, Any]
@@ -117,10 +114,7 @@ def _as(account: pwd.struct_passwd) -> Iterator[None]:
 
 def with_keys(text: str, keys: list[str]) -> str:
     """The user's own lines stay."""
-    block = "".join([BEGIN, *(f"{key.strip()}\n" for key in keys), END]) if keys else ""
-    if _BLOCK.search(text):
-        return _BLOCK.sub(lambda _: block, text, count=1)
-    return text + ("\n" if block and text and not text.endswith("\n") else "") + block
+    return _block.with_lines(text, (key.strip() for key in keys))
 
 
 def _keys(host: Host, account: pwd.struct_passwd, keys: list[str]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from .. import _hostlist
@@ -46,6 +47,12 @@ def parse_nodes(listing: str) -> dict[str, Node]:
             reason = reason if {"DRAIN", "DOWN", "FAIL", "INVALID_REG"} & set(states) else ""
             found[match[1]] = Node(frozenset(states), match[3], re.sub(r" \[\S+@\S+\].*", "", reason).strip())
     return found
+
+
+def unreadable(conf: Path) -> str:
+    """What Slurm's commands say against this slurm.conf, or "". It takes no controller."""
+    result = attempt("scontrol", "show", "hostnames", "a", env={"SLURM_CONF": str(conf)}, timeout=10)
+    return complaint(result) if result.returncode else ""
 
 
 def jobs() -> dict[str, list[str]]:

@@ -11,9 +11,8 @@ from .._commands import attempt, complaint
 from .._errors import Failure
 from .._host import Host
 from . import client
-from .install import CONFIGURATION, install
+from .install import CONFIGURATION, FETCHED, install
 
-FETCHED = Path("/run/slurm/conf/slurm.conf")
 # With it, a node that booted an image would put the image's settings back at its next boot.
 JOINS_AT_BOOT = Path("/etc/gpuops/controller")
 

@@ -15,11 +15,11 @@ from .. import _commands, _files
 from .._commands import SYSTEM_PATH, attempt, run
 from .._errors import Failure
 from . import client
+from .install import FETCHED
 
 DAEMONS = ("slurmctld", "slurmd", "sackd")
 OURS = "gpuops.conf"
 OUR_PLUGSTACK = Path("/etc/gpuops/plugstack.conf")
-FETCHED = Path("/run/slurm/conf/slurm.conf")
 MAX_INCLUDE_DEPTH = 8
 INCLUDE = re.compile(r"^[ \t]*include[ \t]+(\S+).*$", re.IGNORECASE | re.MULTILINE)
 

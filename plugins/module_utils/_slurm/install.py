@@ -13,6 +13,7 @@ USER = "slurm"
 UID = 64030
 APT_SOURCE = Path("/etc/apt/sources.list.d/gpuops-slurm.sources")
 CONFIGURATION = Path("/etc/slurm")
+FETCHED = Path("/run/slurm/conf/slurm.conf")  # from the controller, on a configless host
 
 
 def install(host: Host, slurm: Mapping[str, Any], directories: Iterable[str] = (), owner: str = USER) -> None:

@@ -38,11 +38,6 @@ def with_line(text: str, line: str) -> str:
     return f"{text}{line}\n" if text.endswith("\n") or not text else f"{text}\n{line}{BREAK_ADDED}\n"
 
 
-def _unreadable(conf: Path) -> str:
-    result = attempt("scontrol", "show", "hostnames", "a", env={"SLURM_CONF": str(conf)}, timeout=10)
-    return complaint(result) if result.returncode else ""
-
-
 def converge(host: Host, parameters: Mapping[str, Any]) -> None:
     joined = Joined(host, parameters)
     {"prepare": joined.prepare, "write": joined.write, "apply": joined.apply}[parameters["step"]]()
@@ -69,7 +64,7 @@ class Joined:
             self.host.warnings.append(f"{', '.join(restart)} takes effect when you next restart Slurm's daemons")
         with tempfile.TemporaryDirectory() as scratch:
             (candidate := Path(scratch, "slurm.conf")).write_bytes(_files.as_bytes(new["slurm.conf"]))
-            if problem := _unreadable(candidate):
+            if problem := client.unreadable(candidate):
                 raise Failure(f"Slurm would refuse our settings, so its files were not changed: {problem}")
 
     def _spare_unprepared_nodes(self, programs: list[str]) -> None:
@@ -108,7 +103,7 @@ class Joined:
         before, changes = _files.read(self.included), len(self.host.changes)
         self.host.file(self.included, text, restarts=self._owed())
         self._edit(self.conf, LINES["slurm.conf"], wanted=True)
-        if len(self.host.changes) > changes and not self.host.check_mode and (problem := _unreadable(self.conf)):
+        if len(self.host.changes) > changes and not self.host.check_mode and (problem := client.unreadable(self.conf)):
             self._edit(self.conf, LINES["slurm.conf"], wanted=bool(before))
             self.host.file(self.included, before)
             raise Failure(f"Slurm cannot read {self.conf} with our settings, so it is as it was: {problem}")
@@ -143,11 +138,8 @@ class Joined:
         due = self.host.restart_owed(RECONFIGURE) or self.parameters["changed"]
         if due and self.host.intend("reconfigure Slurm"):
             result = attempt("scontrol", "reconfigure", timeout=ANSWER_SECONDS)
-            if (
-                problem := complaint(result)
-                if result.returncode
-                else wait_for(client.controller_silent, ANSWER_SECONDS)
-            ):
+            problem = complaint(result) if result.returncode else wait_for(client.controller_silent, ANSWER_SECONDS)
+            if problem:
                 raise Failure(f"scontrol reconfigure failed: {problem}\nTo take our lines out: -e gpuops_leave=true")
             self.host.restarted(RECONFIGURE)
         _records.save(self.host, self.parameters["records"])

@@ -41,7 +41,7 @@ def try_configuration(files: Mapping[str, str], live_directory: Path, user: str)
         for file_name, text in files.items():
             _files.replace(scratch / file_name, text.encode())
         env = {"SLURM_CONF": str(scratch / "slurm.conf")}
-        _check_syntax(env, scratch)
+        _check_syntax(scratch)
 
         no_slurmd.bind(("127.0.0.1", 0))  # bound but not listening: whatever the trial sends to nodes is refused
         port = _free_port()
@@ -89,11 +89,9 @@ def _is_noise(line: str) -> bool:
     return bool(re.search("MailProg|[Ss]tate file|[Ii]nformation may be lost|mpi/pmix|pmi library|MPI: Cannot", line))
 
 
-def _check_syntax(env: Mapping[str, str], scratch: Path) -> None:
-    result = attempt("scontrol", "show", "hostnames", "a", env=env, timeout=10)
-    if result.returncode:
-        hint = "\nDoes every included file exist?" if "no answer" in result.stderr else ""
-        raise _refusal(result.stderr + hint, scratch)
+def _check_syntax(scratch: Path) -> None:
+    if problem := client.unreadable(scratch / "slurm.conf"):
+        raise _refusal(problem + ("\nDoes every included file exist?" if "no answer" in problem else ""), scratch)
 
 
 def _run_controller(env: Mapping[str, str], scratch: Path) -> str:

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from .. import files, slurm
 from ..errors import BadInput, Failure
-from ..jobs import queue
 from . import results, steps, stored
 from .steps import Running
 from .stored import Step
@@ -50,7 +49,7 @@ class Job:
         if len(self.nodes) < self.plan["nodes"]:
             raise BadInput(f"the plan needs {self.plan['nodes']} nodes, and the job has {len(self.nodes)}")
         slurm.forget_callers_defaults()
-        known = queue.addresses()
+        known = slurm.addresses()
         self.addresses = [known.get(node, node) for node in self.nodes]
         self.running: list[Running] = []
         self.healthy: list[Running] = []

@@ -73,10 +73,12 @@ def _start_munge() -> None:
 
 
 def _node_addresses() -> dict[str, str]:
-    result = programs.attempt("scontrol", "--all", "--oneliner", "show", "node", seconds=SECONDS)
-    if result.status:
-        raise Failure(f"the controller does not answer this node; check its address and the key: {result.complaint}")
-    return dict(re.findall(r"(?m)^NodeName=(\S+) .*? NodeAddr=(\S+)", result.output))
+    try:
+        return slurm.addresses()
+    except Failure as failure:
+        raise Failure(
+            f"the controller does not answer this node; check its address and the key: {failure}"
+        ) from failure
 
 
 def own_name(addresses: Mapping[str, str], own: list[str]) -> str:
@@ -84,7 +86,7 @@ def own_name(addresses: Mapping[str, str], own: list[str]) -> str:
     if len(names) != 1:
         raise Failure(
             f"Slurm has {text.some(names) or 'no node'} at {', '.join(own)}; "
-            "list this node once in slurm_booted, with its address, and run site"
+            "list this node once in slurm_booted, with its address and in a partition, and run site"
         )
     return names[0]
 

@@ -70,8 +70,3 @@ def _entry(row: list[str]) -> Entry:
         number(cpus),
         name,
     )
-
-
-def addresses() -> dict[str, str]:
-    """Of all nodes that the caller may see."""
-    return {row[0]: row[1] for row in slurm.table("sinfo", "--Node", fields=("NodeList", "NodeAddr"))}

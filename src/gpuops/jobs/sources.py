@@ -31,7 +31,7 @@ class Sources:
 
         entry, addresses = None, {}
         with self._optional("Slurm"):
-            entry, addresses = queue.find(name), queue.addresses()
+            entry, addresses = queue.find(name), slurm.addresses()
         self.entry = entry or self._from_records(name, addresses)
         self.nodes = slurm.expand(self.entry.nodes) if self.entry.nodes else []
         if self.nodes:
