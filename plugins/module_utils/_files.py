@@ -26,6 +26,14 @@ def read_text(path: Path) -> str:
     return (read(path) or b"").decode(errors="surrogateescape")
 
 
+def value(path: Path) -> str:
+    """A sysfs or procfs value; "" if it cannot be read."""
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
 def sha256(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:

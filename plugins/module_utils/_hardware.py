@@ -8,6 +8,7 @@ from typing import Any
 
 from ._commands import attempt
 from ._errors import Failure
+from ._files import value
 
 NVIDIA = "0x10de"
 GPU_CLASSES = ("0x0300", "0x0302")  # VGA and 3D
@@ -22,16 +23,9 @@ def read(root: Path = Path("/")) -> dict[str, Any]:
 
 def _ports(root: Path) -> list[dict[str, Any]]:
     """The InfiniBand and RoCE ports that are up, with their rates in Gb/s."""
-    up = (port for port in sorted(root.glob("sys/class/infiniband/*/ports/*")) if "ACTIVE" in _text(port / "state"))
-    rates = ((port, re.match(r"[\d.]+", _text(port / "rate"))) for port in up)
+    up = (port for port in sorted(root.glob("sys/class/infiniband/*/ports/*")) if "ACTIVE" in value(port / "state"))
+    rates = ((port, re.match(r"[\d.]+", value(port / "rate"))) for port in up)
     return [{"name": f"{port.parts[-3]}:{port.name}", "rate": float(rate[0]) if rate else 0} for port, rate in rates]
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(errors="replace").strip()
-    except OSError:
-        return ""
 
 
 def numbers(ranges: str) -> list[int]:
@@ -43,11 +37,11 @@ def numbers(ranges: str) -> list[int]:
 def _topology(directory: Path) -> tuple[dict[str, int], dict[int, int]]:
     """The CPU counts, and each Linux CPU's core in Slurm's numbering, which runs socket by socket."""
     sockets: dict[str, dict[str, list[int]]] = {}
-    for cpu in numbers(_text(directory / "online")):
+    for cpu in numbers(value(directory / "online")):
         topology = directory / f"cpu{cpu}/topology"
         # core_id is not unique within a socket on every processor; the set of siblings is.
-        core = _text(topology / "thread_siblings_list") or str(cpu)
-        sockets.setdefault(_text(topology / "physical_package_id"), {}).setdefault(core, []).append(cpu)
+        core = value(topology / "thread_siblings_list") or str(cpu)
+        sockets.setdefault(value(topology / "physical_package_id"), {}).setdefault(core, []).append(cpu)
     cores = [cpus for socket in sockets.values() for cpus in socket.values()]
     if not cores:
         raise Failure(f"{directory} lists no CPU; is /sys mounted?")
@@ -62,7 +56,7 @@ def _topology(directory: Path) -> tuple[dict[str, int], dict[int, int]]:
 
 
 def _memory_mb(root: Path) -> int:
-    match = re.search(r"^MemTotal: +(\d+) kB", _text(root / "proc/meminfo"), re.MULTILINE)
+    match = re.search(r"^MemTotal: +(\d+) kB", value(root / "proc/meminfo"), re.MULTILINE)
     if not match:
         raise Failure("/proc/meminfo has no MemTotal; is /proc mounted?")
     return int(match[1]) // 1024
@@ -71,16 +65,16 @@ def _memory_mb(root: Path) -> int:
 def nvidia_devices(classes: tuple[str, ...], root: Path = Path("/")) -> list[Path]:
     """In PCI order. A virtual function is left out, since its card is already counted."""
     devices = sorted(root.glob("sys/bus/pci/devices/*"), key=lambda path: (len(path.name), path.name))
-    ours = (path for path in devices if _text(path / "vendor") == NVIDIA and not (path / "physfn").exists())
-    return [path for path in ours if _text(path / "class").startswith(classes)]
+    ours = (path for path in devices if value(path / "vendor") == NVIDIA and not (path / "physfn").exists())
+    return [path for path in ours if value(path / "class").startswith(classes)]
 
 
 def _gpus(root: Path, core_of_cpu: dict[int, int]) -> tuple[list[dict[str, Any]], dict[str, str]]:
     """The usable GPUs in PCI order, which is NVML's, and for each of the others why it is not usable."""
     gpus, unusable = [], {}
     for device in nvidia_devices(GPU_CLASSES, root):
-        lines = _text(root / "proc/driver/nvidia/gpus" / device.name / "information").splitlines()
-        information = {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+        lines = value(root / "proc/driver/nvidia/gpus" / device.name / "information").splitlines()
+        information = {key: text.strip() for key, _, text in (line.partition(":") for line in lines)}
         if _fell_off_the_bus(device):
             unusable[device.name] = "fell off the bus"
         elif not information.get("Device Minor", "").isdecimal():
@@ -88,7 +82,7 @@ def _gpus(root: Path, core_of_cpu: dict[int, int]) -> tuple[list[dict[str, Any]]
         elif information.get("GPU Excluded") == "Yes":
             unusable[device.name] = "is excluded by the driver"
         else:
-            nearby = {core_of_cpu[cpu] for cpu in numbers(_text(device / "local_cpulist")) if cpu in core_of_cpu}
+            nearby = {core_of_cpu[cpu] for cpu in numbers(value(device / "local_cpulist")) if cpu in core_of_cpu}
             gpus.append(
                 {
                     "pci": device.name,
@@ -110,8 +104,8 @@ def _fell_off_the_bus(device: Path) -> bool:
         return False
 
 
-def _known(value: str) -> str | None:
-    return None if value in ("", "Unknown") or "?" in value else value
+def _known(text: str) -> str | None:
+    return None if text in ("", "Unknown") or "?" in text else text
 
 
 def _ask_driver_for_names(gpus: list[dict[str, Any]]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import json
 import os
 import shutil
 import stat
@@ -18,6 +19,12 @@ from ._errors import Failure
 STATE_DIRECTORY = Path("/var/lib/gpuops")
 # Every template carries these words. A file without them is someone else's, and is saved before it is replaced.
 OUR_MARK = b"Managed by gpuops.slurm"
+
+
+def marked_json(format_version: int, **content: Any) -> str:
+    return (
+        json.dumps({"about": OUR_MARK.decode(), "format": format_version, **content}, indent=1, sort_keys=True) + "\n"
+    )
 
 
 class Host:

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _files
 from ._errors import Failure
-from ._host import OUR_MARK, STATE_DIRECTORY, Host
+from ._host import STATE_DIRECTORY, Host, marked_json
 
 CONFIGURATION = Path("/etc/gpuops")
 RUNNING_JOBS = Path("/run/gpuops/jobs")
@@ -24,8 +24,7 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
     for hook in ("prolog", "epilog", "health"):
         host.directory(CONFIGURATION / f"{hook}.d")
     host.directory(STATE_DIRECTORY / "jobs", mode=0o700)
-    settings = {"about": OUR_MARK.decode(), "format": FORMAT, **parameters["settings"]}
-    host.file(CONFIGURATION / "hooks.json", json.dumps(settings, indent=1, sort_keys=True) + "\n")
+    host.file(CONFIGURATION / "hooks.json", marked_json(FORMAT, **parameters["settings"]))
     host.files(parameters["files"])
     for unit in parameters["boot_units"]:
         host.enable(unit)

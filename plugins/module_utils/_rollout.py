@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _apt, _files
-from ._host import OUR_MARK, STATE_DIRECTORY, Host
+from ._host import STATE_DIRECTORY, Host, marked_json
 
 NOTE = STATE_DIRECTORY / "rolled.json"
 FORMAT = 1
@@ -26,5 +26,4 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
         if host.intend(f"upgrade {len(names)} packages"):
             _apt.upgrade()
     if parameters["finished"]:
-        note = {"about": OUR_MARK.decode(), "format": FORMAT, "update": parameters["finished"]}
-        host.file(NOTE, json.dumps(note) + "\n")
+        host.file(NOTE, marked_json(FORMAT, update=parameters["finished"]))

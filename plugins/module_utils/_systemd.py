@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ._commands import attempt, last_lines, run, wait_for
+from ._commands import attempt, run, wait_for
 from ._errors import Failure
 
 START_SECONDS = 120
@@ -27,6 +27,13 @@ def enabled_on_disk(unit: str) -> bool:
     return attempt("systemctl", "is-enabled", unit).stdout.strip() == "enabled"
 
 
+def log(unit: str, *options: str, lines: int = 12) -> str:
+    attempt("journalctl", "--sync")
+    return attempt(
+        "journalctl", f"--unit={unit}", f"--lines={lines}", "--output=cat", "--no-pager", *options
+    ).stdout.strip()
+
+
 def restart(unit: str, problem: Callable[[], str] = str) -> None:
     """Start or restart a unit, and wait until `problem` reports none. Fails at once if the unit dies."""
     since = f"--since=@{time.time():.3f}"
@@ -44,6 +51,4 @@ def restart(unit: str, problem: Callable[[], str] = str) -> None:
         if unanswered:
             raise Failure(unanswered)
     except Failure as failure:
-        attempt("journalctl", "--sync")
-        log = attempt("journalctl", f"--unit={unit}", since, "--output=cat", "--no-pager").stdout
-        raise Failure(f"{unit} did not come up: {failure}\nIts log ends:\n{last_lines(log, 15)}") from failure
+        raise Failure(f"{unit} did not come up: {failure}\nIts log ends:\n{log(unit, since, lines=15)}") from failure

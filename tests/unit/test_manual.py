@@ -1,5 +1,6 @@
 """The manual against the code: generated pages, ansible-doc, links, and every example."""
 
+import importlib
 import json
 import re
 import shlex
@@ -124,3 +125,33 @@ def test_every_role_of_site_has_a_tag_that_the_manual_lists():
     table = (COLLECTION / "docs/first-cluster.md").read_text().partition("## Tags")[2].partition("##")[0]
     in_use = {tag for given in tags for tag in ([given] if isinstance(given, str) else given)}
     assert set(re.findall(r"`(\w+)`", table)) - {"site"} == {*in_use, "monitoring"}
+
+
+def shape(options):
+    return {
+        name: (
+            *(spec.get(key) or None for key in ("required", "default", "elements")),
+            spec.get("type", "str"),
+            sorted(spec.get("choices", ())),
+            shape(spec.get("options") or spec.get("suboptions") or {}),
+        )
+        for name, spec in options.items()
+    }
+
+
+@pytest.mark.parametrize("path", sorted(COLLECTION.glob("plugins/modules/*.py")), ids=lambda path: path.stem)
+def test_a_modules_documentation_is_its_argument_spec(path, monkeypatch):
+    documentation = reference_pages.documentation_of(path)
+    documented = {**reference_pages.shared_options(documentation), **(documentation.get("options") or {})}
+    module = importlib.import_module(f"plugins.modules.{path.stem}")
+    if not hasattr(module, "main"):
+        assert documented.keys() == importlib.import_module(f"plugins.action.{path.stem}").ActionModule._VALID_ARGS
+    elif path.stem != "run_cached":  # which reads its arguments without Ansible
+
+        def stop(argument_spec, **_):
+            raise SystemExit(argument_spec)
+
+        monkeypatch.setattr(module, "AnsibleModule", stop)
+        with pytest.raises(SystemExit) as stopped:
+            module.main()
+        assert shape(documented) == shape(stopped.value.code)

@@ -67,10 +67,10 @@ def start(host: Host) -> None:
         host.restarted(UNIT)
     began = time.monotonic()
     while not host.check_mode and _silent():
-        log = attempt("journalctl", f"--unit={UNIT}", "--lines=12", "--output=cat", "--no-pager").stdout
+        log = _systemd.log(UNIT)
         # It tries a database that does not answer for ever.
         if not _running() or (time.monotonic() - began > 60 and "mysql_real_connect failed" in last_lines(log, 3)):
-            raise Failure(f"{UNIT} did not come up. Its log ends:\n{log.strip()}")
+            raise Failure(f"{UNIT} did not come up. Its log ends:\n{log}")
         _lock.renew()
         time.sleep(min(0.2 + (time.monotonic() - began) / 20, 10))
 

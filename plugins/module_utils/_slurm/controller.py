@@ -147,8 +147,8 @@ class Controller:
         # Also after a restart: this is what sends the files to the nodes.
         result = attempt("scontrol", "reconfigure", timeout=120)
         if result.returncode:
-            log = attempt("journalctl", f"--unit={UNIT}", "--lines=10", "--output=cat", "--no-pager").stdout
-            raise Failure(f"scontrol reconfigure failed: {complaint(result)}\nThe log of {UNIT} ends:\n{log.strip()}")
+            log = _systemd.log(UNIT)
+            raise Failure(f"scontrol reconfigure failed: {complaint(result)}\nThe log of {UNIT} ends:\n{log}")
         silent = wait_for(client.controller_silent, _systemd.START_SECONDS)
         if silent:
             raise Failure(f"slurmctld no longer answers: {silent}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import tempfile
@@ -13,7 +12,7 @@ from typing import Any
 from .. import _commands, _files, _hostlist, _records
 from .._commands import attempt, complaint, wait_for
 from .._errors import Failure
-from .._host import OUR_MARK, Host
+from .._host import Host, marked_json
 from . import client, impact, syntax
 from . import release as releases
 from .foreign import OUR_PLUGSTACK, OURS, with_includes
@@ -81,8 +80,8 @@ class Joined:
             )
 
     def write(self) -> None:
-        note = {"about": OUR_MARK.decode(), "format": 1, "prefix": self.location["prefix"], "conf": str(self.conf)}
-        self.host.file(_commands.JOINED, None if self.parameters["leave"] else json.dumps(note, indent=1) + "\n")
+        note = marked_json(1, prefix=self.location["prefix"], conf=str(self.conf))
+        self.host.file(_commands.JOINED, None if self.parameters["leave"] else note)
         included, plugstack = self.parameters["included"] or None, self.parameters["plugstack"] or None
         # A file is there before the line that names it, and goes after it.
         if plugstack:

@@ -20,20 +20,16 @@ MOST_DATA_NICS_OF_OTHERS = 4
 def read(root: Path = Path("/")) -> dict[str, Any] | None:
     """None on other machines. A node that has lost parts is still recognised, so that what it lacks can be named."""
     devices = root.glob("sys/bus/pci/devices/*")
-    googles = {path.name: _value(path / "device") for path in devices if _value(path / "vendor") == GOOGLE}
+    googles = {path.name: _files.value(path / "device") for path in devices if _files.value(path / "vendor") == GOOGLE}
     alike = APERTURE in googles.values() or len(googles.keys() & set(DATA_NICS)) > MOST_DATA_NICS_OF_OTHERS
     fitted = alike and _hardware.nvidia_devices(_hardware.GPU_CLASSES, root)
     if not fitted and not (root / SETUP.relative_to("/")).exists():
         return None
     nics = root.glob("sys/class/net/*")
-    slots = ((re.search(r"PCI_SLOT_NAME=(\S+)", _value(nic / "device/uevent")), nic.name) for nic in nics)
+    slots = ((re.search(r"PCI_SLOT_NAME=(\S+)", _files.value(nic / "device/uevent")), nic.name) for nic in nics)
     names = dict(sorted((slot[1], name) for slot, name in slots if slot))
     return {
         "control_nic": next((name for address, name in names.items() if address.startswith(CONTROL_BUS)), ""),
         "data_nics": [names[address] for address in DATA_NICS if address in names],
         "plugin": libraries.plugin(root / libraries.DIRECTORY.relative_to("/")),
     }
-
-
-def _value(path: Path) -> str:
-    return _files.read_text(path).strip()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from .. import _containers, _files, _runtime, _systemd
 from .._commands import attempt, complaint, run, wait_for
 from .._errors import Failure
-from .._host import OUR_MARK, Host
+from .._host import Host, marked_json
 from .._slurm import maintenance
 from . import hardware, helper, libraries
 
@@ -34,10 +33,6 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
     return {"fitted": fitted}
 
 
-def _json(**content: Any) -> str:
-    return json.dumps({"about": OUR_MARK.decode(), "format": FORMAT, **content}, indent=1, sort_keys=True) + "\n"
-
-
 class Node:
     def __init__(self, host: Host, parameters: Mapping[str, Any]) -> None:
         self.host, self.parameters = host, parameters
@@ -47,7 +42,8 @@ class Node:
         # First, so that the hooks keep jobs off this node if anything below fails.
         settings = {key: self.parameters[key] for key in ("rxdm", "ready_seconds", "boot_seconds")}
         self.host.file(
-            hardware.SETUP, _json(**settings, data_nics=hardware.DATA_NICS, libraries=str(libraries.DIRECTORY))
+            hardware.SETUP,
+            marked_json(FORMAT, **settings, data_nics=hardware.DATA_NICS, libraries=str(libraries.DIRECTORY)),
         )
         self._devices()
         self._release()
@@ -143,7 +139,9 @@ class Node:
             return
         listing = run("env", "-i", "PATH=/usr/bin:/bin", "bash", "-c", f"source {PROFILE} >&2 && env -0")
         variables = dict(item.split("=", 1) for item in listing.split("\0")[:-1])
-        self.host.file(ENVIRONMENT, _json(variables={k: v for k, v in variables.items() if k not in NOT_FOR_JOBS}))
+        self.host.file(
+            ENVIRONMENT, marked_json(FORMAT, variables={k: v for k, v in variables.items() if k not in NOT_FOR_JOBS})
+        )
 
     def _rxdm(self) -> None:
         state = _systemd.state(RXDM)

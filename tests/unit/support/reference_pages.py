@@ -1,6 +1,7 @@
 """Writes the reference pages of docs/ from the argument specs, the plugins' documentation and the alert rules."""
 
 import ast
+import functools
 import json
 import re
 
@@ -76,18 +77,24 @@ def documentation_of(path):
     return yaml.safe_load(next(node.value.value for node in assignments if node.targets[0].id == "DOCUMENTATION"))
 
 
+@functools.cache
+def fragments():
+    return {name: yaml.safe_load(text)["options"] for name, text in vars(ModuleDocFragment).items() if name.isupper()}
+
+
+def shared_options(documentation):
+    used = (name.rpartition(".")[2].upper() for name in documentation.get("extends_documentation_fragment", []))
+    return {option: spec for name in used for option, spec in fragments().get(name, {}).items()}
+
+
 def modules():
-    fragments = {
-        name: yaml.safe_load(text)["options"] for name, text in vars(ModuleDocFragment).items() if name.isupper()
-    }
-    shared = {name: spec for options in fragments.values() for name, spec in options.items()}
+    shared = {name: spec for options in fragments().values() for name, spec in options.items()}
     common = {"short_description": "Several modules take these", "description": "Each says which.", "options": shared}
     sections = [MODULES, section("Shared options", common, "Option")]
     for pattern, kind in (("modules/*.py", ""), ("filter/*.yml", " (filter)"), ("lookup/*.py", " (lookup)")):
         for path in sorted(COLLECTION.glob(f"plugins/{pattern}")):
             documentation = documentation_of(path)
-            used = (name.rpartition(".")[2].upper() for name in documentation.get("extends_documentation_fragment", []))
-            options = ", ".join(f"`{option}`" for name in used for option in fragments.get(name, ()))
+            options = ", ".join(f"`{option}`" for option in shared_options(documentation))
             sections.append(
                 section(path.stem + kind, documentation, "Option", options and f" Shared options: {options}.")
             )
