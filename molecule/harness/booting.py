@@ -34,4 +34,5 @@ def booted_in(cluster, more_inventory, like):
         cluster.end_all_jobs()
         machines.remove(NAME)
         del cluster.inventories[1:]
+        cluster.head.sh(f"rm -f /var/lib/gpuops/nodes/{NAME}.json")
         cluster.site(*ON_THE_HEAD)

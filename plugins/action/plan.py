@@ -30,7 +30,8 @@ class ActionModule(Action):
         with_slurm = {host: survey for host, survey in surveys.items() if host in inventory.slurm_hosts}
         builds = sorted({survey["spank_build"] for survey in with_slurm.values() if survey["os"]})
         question = {
-            "hosts": [host for host in inventory.settings if host not in inventory.booted],
+            "hosts": list(inventory.settings),
+            "versions": bool(inventory.booted),
             "builds": builds,
             "joined": surveys[inventory.head]["facts"]["joined"],
         }
@@ -43,7 +44,8 @@ class ActionModule(Action):
         run = stored["lease"]["number"] if locks else ""
         try:
             upgrading = bool(self._task.args.get("upgrading"))
-            plan = _plan.plan(inventory, json.loads(stored["records"]), surveys, stored["site"], upgrading=upgrading)
+            records, running = json.loads(stored["records"]), json.loads(stored["versions"])
+            plan = _plan.plan(inventory, records, surveys, stored["site"], running=running, upgrading=upgrading)
             if not stored["has_run"] and self._task.args.get("lock") and not inventory.shared["restore_from"]:
                 _plan.refuse_takeover(inventory, surveys)
         except Failure:

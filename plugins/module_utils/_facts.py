@@ -11,7 +11,7 @@ from typing import Any
 from . import _apt, _backup, _files, _hardware, _job_hooks, _lock, _platform, _records, _rollout, _spank, _systemd
 from ._host import STATE_DIRECTORY
 from ._nvidia import facts as nvidia
-from ._slurm import foreign
+from ._slurm import client, foreign
 from ._tcpxo import hardware as tcpxo
 
 # What shows that a component, or a part of it, is on a host. One that is not wanted and not there costs no call.
@@ -29,6 +29,10 @@ TRACES = {
 }
 
 
+def _controller_runs() -> bool:
+    return _systemd.state("slurmctld.service").active
+
+
 def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
     installed = _apt.installed_versions(parameters["slurm_packages"]) if parameters["slurm_packages"] else {}
     candidates = (_apt.candidate_version(name) for name in parameters["slurm_candidates"] if not installed)
@@ -39,7 +43,7 @@ def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
             "slurm_installed": installed,
             "slurm_candidate": next(filter(None, candidates), None),
             "slurmd_active": _systemd.state("slurmd.service").active,
-            "controller_active": _systemd.state("slurmctld.service").active,
+            "controller_active": _controller_runs(),
             "missing_programs": _files.missing_programs(parameters["programs"]),
             "nvidia": nvidia.read(),
             "tcpxo": tcpxo.read(),
@@ -58,6 +62,7 @@ def kept_on_head(parameters: Mapping[str, Any]) -> dict[str, Any]:
         "lease": parameters["lease"] and _lock.take(parameters["lease"]),
         # As text, which Ansible passes on far quicker than thousands of mappings.
         "records": json.dumps(_records.load(parameters["hosts"])),
+        "versions": json.dumps(client.versions() if parameters["versions"] and _controller_runs() else {}),
         "builds": _spank.stored(parameters["builds"]),
         "site": parameters["joined"] and foreign.configuration(parameters["joined"]),
         "has_run": (STATE_DIRECTORY / "slurm-last-good.json").exists() or _backup.PENDING.exists(),

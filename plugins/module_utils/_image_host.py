@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _files, _systemd
+from ._commands import run
 from ._host import Host
 
 # The image playbook sets this for the modules.
@@ -27,6 +28,10 @@ class ImageHost(Host):
     def enable(self, unit: str) -> _systemd.UnitState:
         self.file(LATER / "units" / unit, "")
         return _systemd.UnitState(enabled=True, active=True)
+
+    def disable(self, unit: str) -> None:
+        if _systemd.enabled_on_disk(unit) and self.intend(f"disable {unit}"):
+            run("systemctl", "disable", unit)
 
     def service(self, unit: str, problem: Callable[[], str] = str) -> None:
         self.enable(unit)

@@ -36,7 +36,7 @@ EXAMPLES = r"""
 - name: Set up a jail
   gpuops.slurm.nccl_inspector_preconf:
     roots: [/mnt/jail]
-    plugstack: '{{ gpuops_cluster.files.plugstack_conf }}'
+    plugstack: '{{ gpuops_cluster.plugstack }}'
 """
 
 RETURN = r"""

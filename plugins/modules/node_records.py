@@ -25,6 +25,10 @@ options:
   joined:
     description: Where someone else's Slurm is, whose configuration is then read too.
     type: dict
+  versions:
+    description: Also ask the controller which Slurm each node runs.
+    type: bool
+    default: false
   builds:
     description: Names of builds of the SPANK plugin.
     type: list
@@ -60,6 +64,7 @@ def main() -> None:
         "hosts": {"type": "list", "elements": "str", "required": True},
         "lease": {"type": "dict"},
         "joined": {"type": "dict"},
+        "versions": {"type": "bool", "default": False},
         "builds": {"type": "list", "elements": "str", "default": []},
     }
     inspect(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _facts.kept_on_head)

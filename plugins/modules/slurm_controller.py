@@ -45,6 +45,10 @@ options:
     type: list
     elements: str
     default: []
+  booted:
+    description: A hostlist of the nodes whose slurmd no run restarts.
+    type: str
+    default: ""
   prepared:
     description: The nodes on which this run has seen to the hooks. A new Prolog or Epilog is refused if others work.
     type: list
@@ -100,6 +104,7 @@ def main() -> None:
         "records": {"type": "dict", "default": {}},
         "forget": {"type": "list", "elements": "str", "default": []},
         "plugstack": {"type": "list", "elements": "str", "default": []},
+        "booted": {"type": "str", "default": ""},
         "prepared": {"type": "list", "elements": "str", "default": []},
         "witnesses": {"type": "list", "elements": "str", "default": []},
         "allow_job_loss": {"type": "bool", "default": False},

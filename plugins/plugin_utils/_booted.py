@@ -15,22 +15,33 @@ from ._survey import Survey
 
 
 def records(
-    inventory: Inventory, pushed: Mapping[str, Record], problems: Problems, notices: Problems
+    inventory: Inventory,
+    known: Mapping[str, Record],
+    versions: Mapping[str, str],
+    problems: Problems,
+    notices: Problems,
 ) -> dict[str, Record]:
+    """A model's hardware is copied once, so that what befalls it later does not redefine them all.
+
+    `versions` are those of Slurm with which nodes have registered.
+    """
     found = {}
     for host, model in inventory.booted.items():
         settings = inventory.settings[host]
-        if model not in pushed:
+        record = known[host] if known.get(host, {}).get("like") == model else known.get(model)
+        if not record:
             notices.add(f"left out of the cluster until a run of site reaches {model}, which it is like", host)
-        elif pushed[model].get("tcpxo") and settings["tcpxo_state"] == "present":
+        elif record.get("tcpxo") and settings["tcpxo_state"] == "present":
             problems.add(f"it is like {model}, and images cannot hold TCPXO; move it to slurm_compute", host)
         else:
             with problems.of(host):
                 found[host] = {
-                    **pushed[model],
-                    "hostname": _names.of_booted_node(host, settings),
+                    **record,
+                    "like": model,
+                    "hostname": (name := _names.of_booted_node(host, settings)),
                     "address": settings["address"],
-                    "gpus": [{**gpu, "uuid": None} for gpu in pushed[model]["gpus"]],
+                    "slurm_version": versions.get(name, record["slurm_version"]),
+                    "gpus": [{**gpu, "uuid": None} for gpu in record["gpus"]],
                 }
     return found
 
@@ -43,6 +54,7 @@ def image_plan(inventory: Inventory, surveys: Mapping[str, Survey]) -> dict[str,
 
     def node(host: str) -> dict[str, Any]:
         hooks = _job_hooks.node_settings(inventory.settings[host], blanks.NAME, {"gpus": []}, None, slurm_conf)
+        hooks.update(gpus=None, booted=True)  # no record, which is not the same as no GPUs
         return {"name": blanks.NAME, "address": blanks.ADDRESS, "gpus": blanks.GPUS, "ports": [], "hooks": hooks}
 
     return {
@@ -53,5 +65,5 @@ def image_plan(inventory: Inventory, surveys: Mapping[str, Survey]) -> dict[str,
         "nodes": {host: node(host) for host in surveys},
         "monitoring": {"url": shared["prometheus_url"], "settings": surveys[next(iter(surveys))]["settings"]},
         "plugstack": _declarations.plugstack_lines(_declarations.load(), shared, oldest),
-        "slurm": _daemons.settings(slurm_conf, oldest, blanks.CONTROLLER),
+        "slurm": {**_daemons.settings(slurm_conf, oldest, ""), "conf_server": blanks.CONTROLLER},
     }

@@ -70,10 +70,10 @@ def read(groups: Mapping[str, list[str]], variables_of: VariablesOf, *, whole_cl
     if whole_cluster or not hosts:
         _check_groups(groups, problems)
     given = {host: variables_of(host) for host in hosts}
-    booted = {}
-    for host in groups.get(BOOTED, []) if whole_cluster and groups.get(COMPUTE) else ():
+    booted, compute = {}, set(groups.get(COMPUTE, ()))
+    for host in groups.get(BOOTED, []) if whole_cluster else ():
         with problems.of(host):
-            booted[host], given[host] = _booted_node(host, variables_of(host), given, groups)
+            booted[host], given[host] = _booted_node(host, variables_of(host), hosts, compute)
     settings = _typed(given, problems)
     problems.refuse()
     ssh_addresses = {host: str(given[host].get(SSH_ADDRESS, host)) for host in hosts}
@@ -87,19 +87,16 @@ def read(groups: Mapping[str, list[str]], variables_of: VariablesOf, *, whole_cl
     return inventory
 
 
-def _booted_node(
-    host: str, own: Variables, others: Mapping[str, Variables], groups: Mapping[str, list[str]]
-) -> tuple[str, Variables]:
-    """The node that it is like, and its variables, which are that node's unless it has its own."""
+def _booted_node(host: str, own: Variables, others: Collection[str], compute: Collection[str]) -> tuple[str, Variables]:
+    """The node that it is like, and its variables."""
     if host in others:
         raise Failure(f"a host in {BOOTED} is never contacted, so it can be in no other group of ours")
-    model = str(own.get("gpuops_like") or groups[COMPUTE][0])
-    if model not in others or model not in groups[COMPUTE]:
-        raise Failure(f"gpuops_like must name a host in {COMPUTE}, not {model!r:.80}")
+    if (model := str(own.get("gpuops_like") or "")) not in compute:
+        raise Failure(f"gpuops_like must name the host in {COMPUTE} that has the same hardware, not {model!r:.80}")
     address = own.get("gpuops_address") or own.get(SSH_ADDRESS) or host
     if not re.fullmatch(r"[\d.]+", str(address)):
         raise Failure("a booted node finds its place by its address; set gpuops_address or ansible_host to it")
-    return model, {**others[model], "gpuops_node_name": None, **own, "gpuops_address": address}
+    return model, {**own, "gpuops_address": address}
 
 
 def _typed(given: Mapping[str, Variables], problems: Problems) -> dict[str, Settings]:
@@ -144,6 +141,8 @@ def _check_groups(groups: Mapping[str, list[str]], problems: Problems) -> None:
 
 
 def _check_cluster_wide(inventory: Inventory, problems: Problems) -> None:
+    for model in sorted(set(inventory.booted.values()) & set(inventory.shared["remove_nodes"])):
+        problems.add("booted nodes are like it; give them another gpuops_like before you remove it", model)
     if inventory.booted and not inventory.shared["manage_slurm"]:
         problems.add(f"nodes in {BOOTED} need a Slurm that site has set up, and gpuops_manage_slurm is false")
     # These may differ, as by architecture, but they decide what plugstack.conf says for all.

@@ -15,6 +15,7 @@ def current(
     inventory: Inventory,
     stored: Mapping[str, Record],
     surveys: Mapping[str, Survey],
+    running: Mapping[str, str],
     notices: Problems,
     upgrading: bool,
 ) -> tuple[dict[str, Record], dict[str, list[str]]]:
@@ -42,13 +43,15 @@ def current(
         else:
             notices.add("left out of the cluster until a run of site reaches it", host)
     problems.refuse()
-    records.update(_booted.records(inventory, records, problems, notices))
+    records.update(_booted.records(inventory, {**stored, **records}, running, problems, notices))
     problems.refuse()
     versions = {host: record["slurm_version"] for host, record in records.items() if host in inventory.slurm_hosts}
     _compatibility.check_clocks(surveys, inventory.head, problems, notices)
     _compatibility.check_ids(
         {host: surveys[host] for host in surveys if host in versions}, inventory.head, problems, notices
     )
+    if upgrading:  # for the booted nodes, which stay as they are
+        versions[inventory.head] = inventory.shared["slurm_version"]
     _compatibility.check_together(versions, inventory.head, problems)
     problems.refuse()
     return records, losses

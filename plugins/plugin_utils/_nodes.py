@@ -18,7 +18,7 @@ def refreshed(old: Record | None, survey: Survey, ssh_address: str) -> tuple[Rec
     """The new record, and what hardware the host has lost. A host that has lost any keeps its recorded hardware."""
     facts = survey["facts"]
     record = {
-        **(old or {}),
+        **{key: value for key, value in (old or {}).items() if key != "like"},
         "format": FORMAT,
         "hostname": facts["hostname"],
         "address": _address(survey, ssh_address, old),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..module_utils import _hostlist
 from ..module_utils._records import Record
 from ..module_utils._slurm import release as releases
 from . import (
@@ -29,14 +30,15 @@ def plan(
     surveys: Mapping[str, Survey],
     site: Mapping[str, Any] | None = None,
     *,
+    running: Mapping[str, str] | None = None,
     upgrading: bool = False,
 ) -> dict[str, Any]:
     """`surveys` always has the head. Other hosts without one are outside the limit, or unreachable.
 
-    `site` is the configuration of a Slurm that we only join.
+    `site` is the configuration of a Slurm that we only join. `running` has the booted nodes' versions of Slurm.
     """
     notices = Problems()
-    everyone, losses = _node_records.current(inventory, stored, surveys, notices, upgrading)
+    everyone, losses = _node_records.current(inventory, stored, surveys, running or {}, notices, upgrading)
     all_names = _checked_names(inventory, everyone)
     records = {host: record for host, record in everyone.items() if host in inventory.slurm_hosts}
     node_names = {host: all_names[host] for host in records}
@@ -76,12 +78,13 @@ def plan(
         "node_names": node_names,
         "host_table": _names.host_table(records, node_names),
         "records": {host: record for host, record in everyone.items() if host in surveys or host in inventory.booted},
-        "changed_records": {host: record for host, record in pushed.items() if record != stored.get(host)},
+        "changed_records": {host: record for host, record in everyone.items() if record != stored.get(host)},
         "witnesses": [
             node_names[host]
             for host, survey in surveys.items()
             if host in compute and survey["facts"]["slurmd_active"] and host not in losses
         ],
+        "booted": _hostlist.summary(node_names[host] for host in inventory.booted if host in records),
         "losses": losses,
         "nodes": {
             host: {

@@ -1,7 +1,5 @@
 """Nodes that boot an image, and what every host carries in a large cluster."""
 
-import re
-
 import pytest
 
 from gpuops.boot import gres, hosts_file, join
@@ -14,20 +12,41 @@ from support.planning import GROUPS, gpus, plan
 
 WITH_BOOTED = {**GROUPS, "slurm_booted": ["b1.example.org", "b2"]}
 ADDRESSES = {
-    "b1.example.org": {"ansible_host": "10.9.0.1"},
+    "b1.example.org": {"ansible_host": "10.9.0.1", "gpuops_like": "gpu1"},
     "b2": {"gpuops_address": "10.9.0.2", "gpuops_like": "gpu2"},
 }
 
 
-def test_a_booted_node_is_defined_like_its_model_and_has_no_stored_record():
-    own = {**ADDRESSES, "gpu1": {"gpuops_slurm_node": {"Weight": 7}, "gpuops_node_name": "first"}}
-    result = plan(WITH_BOOTED, host_variables=own, facts={"gpu2": {"gpus": gpus(2, "NVIDIA L4")}})
-    b1, b2, gpu1, gpu2 = (re.sub(r" NodeHostname=\S+", "", line).split(" ", 2) for line in result["files"]["nodes"])
+def test_a_booted_node_is_defined_like_its_model():
+    result = plan(WITH_BOOTED, host_variables=ADDRESSES, facts={"gpu2": {"gpus": gpus(2, "NVIDIA L4")}})
+    b1, b2, gpu1, gpu2 = (line.split(" ", 2) for line in result["files"]["nodes"])
     assert (b1, b2) == (["NodeName=b1", "NodeAddr=10.9.0.1", gpu1[2]], ["NodeName=b2", "NodeAddr=10.9.0.2", gpu2[2]])
-    assert ("Weight=7" in b1[2], "gpu:l4:2" in b2[2]) == (True, True)
-    assert "Nodes=b[1-2],first,gpu2" in result["files"]["partitions"][0]
+    assert ("gpu:h100:8" in b1[2], "gpu:l4:2" in b2[2]) == (True, True)
+    assert "Nodes=b[1-2],gpu[1-2]" in result["files"]["partitions"][0]
     assert "10.9.0.2:9400" in result["monitoring"]["targets"]["targets/dcgm.json"]
-    assert (set(result["changed_records"]), result["warnings"]) == ({"head", "gpu1", "gpu2"}, [])
+    assert result["warnings"] == []
+
+
+def test_what_befalls_the_model_later_leaves_booted_nodes_as_they_are():
+    stored = plan(WITH_BOOTED, host_variables=ADDRESSES)["changed_records"]
+    later = {"stored": stored, "facts": {"gpu1": {"gpus": gpus(7)}}, "accept_hardware_loss": True}
+    assert set(plan(WITH_BOOTED, host_variables=ADDRESSES, **later)["changed_records"]) == {"gpu1"}
+    moved = {**ADDRESSES, "b2": {**ADDRESSES["b2"], "gpuops_like": "gpu1"}}
+    assert len(plan(WITH_BOOTED, host_variables=moved, **later)["changed_records"]["b2"]["gpus"]) == 7
+    with pytest.raises(Failure, match="gpu1: booted nodes are like it"):
+        plan(WITH_BOOTED, host_variables=ADDRESSES, remove_nodes="gpu1")
+
+
+def test_slurms_files_suit_the_release_that_booted_nodes_run():
+    stored = plan(WITH_BOOTED, host_variables=ADDRESSES)["changed_records"]
+    upgraded = {host: {"slurm_candidate": "26.05.1-1"} for host in ("head", "gpu1", "gpu2")}
+    for running, has_new_key in (({}, False), ({"b1": "26.05.1"}, False), ({"b1": "26.05.1", "b2": "26.05.1"}, True)):
+        result = plan(WITH_BOOTED, host_variables=ADDRESSES, stored=stored, facts=upgraded, running=running)
+        assert ("CgroupJobIdPaths=yes" in result["files"]["cgroup_conf"]) == has_new_key
+    upgrade = {"upgrading": True, "slurm_upgrade": True, "slurm_version": "26.05", "running": {"b2": "24.05.1"}}
+    installed = {host: {"slurm_installed": {"slurm-wlm-basic-plugins": "24.11.5-4"}} for host in upgraded}
+    with pytest.raises(Failure, match=r"b2: Slurm 24\.05 cannot work with 26\.05"):
+        plan(WITH_BOOTED, host_variables=ADDRESSES, stored=stored, facts=installed, **upgrade)
 
 
 def test_a_booted_node_waits_for_its_models_record():
@@ -42,14 +61,14 @@ def test_a_booted_node_waits_for_its_models_record():
         ("b", {}, "set gpuops_address or ansible_host"),
         ("b", {"ansible_host": "10.0.0.2"}, "have the same address"),
         ("b", {"ansible_host": "10.0.0.999"}, "must be like 10.0.0.5"),
-        ("b", {"ansible_host": "10.9.0.1", "gpuops_like": "head"}, "must name a host in slurm_compute"),
+        ("b", {"ansible_host": "10.9.0.1", "gpuops_like": "head"}, "must name the host in slurm_compute"),
         ("10.9.0.1", {}, "list it by name"),
         ("gpu2", {}, "can be in no other group of ours"),
     ],
 )
 def test_a_booted_node_is_refused(booted, variables, cause):
     with pytest.raises(Failure, match=cause):
-        plan({**GROUPS, "slurm_booted": [booted]}, host_variables={booted: variables})
+        plan({**GROUPS, "slurm_booted": [booted]}, host_variables={booted: {"gpuops_like": "gpu1", **variables}})
 
 
 def test_a_cluster_that_was_only_joined_takes_no_booted_nodes():

@@ -22,6 +22,7 @@ def test_a_node_joins_with_the_key_and_an_address_and_its_hooks_work(cluster, he
         job = cluster.hold("-w img1 --gres=gpu:1 --comment=mps --nccl-inspector", "cuda-app; nccl-app")
         (gpu,) = json.loads(node.sh(f"cat /var/lib/gpuops/jobs/{job.id}.0.json"))["gpus"]
         assert (gpu["index"], gpu["uuid"] in job.output) == (2, True)
+        assert "site cannot do on img1" in cluster.refused("--limit=head", "--tags=slurm", hooks_requeue_delay=11).said
         assert job.release() == "COMPLETED"
         assert json.loads(head.sh(f"gpuops job {job.id} --json", "user1"))["gpus"][0]["uuid"] == gpu["uuid"]
         assert cluster.srun(f"-w img1 --container-image={make_image(node)} sh -c 'echo $FROM_IMAGE'") == "yes"

@@ -8,6 +8,7 @@ import pytest
 
 from harness.booting import boot, booted_in
 from harness.metrics import Prometheus
+from harness.waiting import until
 from lab import images, machines, mitogen
 from lab.layout import CHECKOUT, SSH_KEY, bare_image, container
 from lab.podman import checked, podman
@@ -118,3 +119,12 @@ def test_an_image_with_a_driver_boots_with_the_gpu_stack(cluster, more_inventory
         job = cluster.sbatch("-w img1 --gres=gpu:1 --comment=dcgmstats", "cuda-app")
         assert job.wait() == "COMPLETED"
         assert node.exists(f"/home/user1/dcgm-gpu-stats-img1-{job.id}.out")
+
+        node.fault("lost", 7)
+        machines.reboot("img1")
+        until(lambda: "joined the cluster" in node.sh("journalctl -b -u gpuops-join"))
+        until(lambda: cluster.node("img1").startswith(("drain", "inval")))
+        node.fault("clear")
+        machines.reboot("img1")
+        cluster.await_idle("img1")
+        assert cluster.srun("-w img1 --gres=gpu:8 hostname") == "img1"

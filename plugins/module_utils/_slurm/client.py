@@ -49,6 +49,12 @@ def parse_nodes(listing: str) -> dict[str, Node]:
     return found
 
 
+def versions() -> dict[str, str]:
+    """Of the nodes that have registered; none if the controller does not answer."""
+    listing = attempt("sinfo", "--all", "--Node", "--noheader", "--format=%N %v").stdout
+    return dict(re.findall(r"(?m)^(\S+) (\d\d\.\d\d\S*)", listing))
+
+
 def unreadable(conf: Path) -> str:
     """What Slurm's commands say against this slurm.conf, or "". It takes no controller."""
     result = attempt("scontrol", "show", "hostnames", "a", env={"SLURM_CONF": str(conf)}, timeout=10)

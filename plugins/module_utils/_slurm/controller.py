@@ -63,6 +63,7 @@ class Controller:
                 self.host.warnings.append(impact.in_words(self.classes))
             self._spare_jobs(in_force, running)
             self._spare_unprepared_nodes(in_force, running)
+            self._spare_booted_nodes(in_force, running)
         restart = not running or self.host.restart_owed(UNIT) or self._needs_restart()
         witnesses = self._witnesses() if running and not self.host.check_mode else {}
 
@@ -131,8 +132,24 @@ class Controller:
         if exposed:
             raise Failure(
                 f"Slurm's configuration was not changed: it would name {new[0]}, which this run has not seen to on "
-                f"{_hostlist.summary(exposed)}. Run site on all nodes, without --limit or --tags."
+                f"{_hostlist.summary(exposed)}. Run site on all nodes, without --limit or --tags, "
+                "and first stop slurmd on any that site does not set up."
             )
+
+    def _spare_booted_nodes(self, in_force: Mapping[str, str], running: bool) -> None:
+        reasons = impact.assess(in_force, self.wanted, self.release).restart_reasons
+        keys = ", ".join(key for key in reasons if key.lower() in impact.slurmd_restart_keys(self.release))
+        if not keys or not (booted := set(_hostlist.expand(self.parameters["booted"]))):
+            return
+        jobs = client.jobs() if running and not client.controller_silent() else {}
+        if (busy := booted & {node for nodes in jobs.values() for node in nodes}) and not self.parameters[
+            "allow_job_loss"
+        ]:
+            raise Failure(
+                f"Slurm's configuration was not changed: {keys} needs slurmd restarted, which site cannot do on "
+                f"{_hostlist.summary(busy)}. Wait for their jobs, or add -e gpuops_slurm_allow_job_loss=true."
+            )
+        self.host.warnings.append(f"for {keys}, restart slurmd on {_hostlist.summary(booted)}, or reboot them")
 
     def _witnesses(self) -> dict[str, client.Node]:
         """Nodes that work now, and so must work afterwards."""

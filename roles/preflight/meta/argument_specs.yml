@@ -19,8 +19,7 @@ argument_specs:
       gpuops_like:
         type: str
         description:
-          - For a host in C(slurm_booted), the host in C(slurm_compute) whose hardware and variables it has. By default
-            the first.
+          - For a host in C(slurm_booted), the host in C(slurm_compute) that has the same hardware.
       gpuops_network:
         type: str
         description:

@@ -16,6 +16,7 @@
         content: "{{ lookup('ansible.builtin.template', 'logrotate.j2') }}"
     plugstack: "{{ gpuops_cluster.plugstack }}"
     prepared: "{{ (ansible_play_batch if hooks_seen_to else []) | map('extract', node_names) }}"
+    booted: "{{ gpuops_cluster.booted }}"
     records: "{{ lookup('gpuops.slurm.planned', 'changed_records') }}"
     forget: "{{ preflight_without | default([]) }}"
     witnesses: "{{ lookup('gpuops.slurm.planned', 'witnesses') }}"

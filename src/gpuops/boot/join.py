@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -20,6 +21,7 @@ from . import hosts_file
 CONTROLLER = paths.CONFIGURATION / "controller"
 KEY = Path("/etc/munge/munge.key")
 LEFT_BY_THE_IMAGE = Path("/usr/local/share/gpuops/boot")
+SLURMD = "slurmd.service"
 DEFAULT_PORT = 6817
 SECONDS = 120
 
@@ -35,24 +37,27 @@ def main(_: list[str]) -> int:
 
 def join() -> str:
     units = sorted(path.name for path in (LEFT_BY_THE_IMAGE / "units").glob("*"))
-    if "slurmd.service" not in units:
+    if SLURMD not in units:
         raise Failure("this image was not built on a host in slurm_compute")
     controller = os.environ["SLURM_CONF_SERVER"] = controller_in(text.read(str(CONTROLLER), 1))
     _start_munge()
     addresses = _node_addresses()
     name = own_name(addresses, programs.run("hostname", "--all-ip-addresses", seconds=SECONDS).split())
     promised = slurm.node(name)
-    found = _hardware(name, promised.gpus)
+    hooks: dict[str, Any] = {"gpus": _gpus(name, promised), "private_jobs": slurm.hides_jobs()}
 
     # slurmd, NCCL and the reports all know a node by its host name.
     socket.sethostname(name)
     head = re.fullmatch(r"(\S+)\((\S+)\)", slurm.setting(r"SlurmctldHost\[0\]"))
     hosts_file.write({**({head[1]: head[2]} if head else {}), **addresses}, name)
-    _fill_in({"NAME": name, "ADDRESS": addresses[name], "CONTROLLER": controller, "GPUS": str(promised.gpus)})
-    if (hooks := paths.CONFIGURATION / "hooks.json").exists():
-        files.save(hooks, {**files.load(hooks), **found, "booted": True, "private_jobs": slurm.hides_jobs()})
+    count = max(promised.gpus, len(hooks["gpus"] or ()))
+    _fill_in({"NAME": name, "ADDRESS": addresses[name], "CONTROLLER": controller, "GPUS": str(count)}, hooks)
     programs.run("systemctl", "daemon-reload", seconds=SECONDS)
-    programs.run("systemctl", "start", "--no-block", *units, seconds=SECONDS)
+    # slurmd is last, so that this is tried again only while no job can be here.
+    for unit in (unit for unit in units if unit != SLURMD):
+        if (result := programs.attempt("systemctl", "start", "--no-block", unit, seconds=SECONDS)).status:
+            print(f"going on without {unit}: {result.complaint}", file=sys.stderr)
+    programs.run("systemctl", "start", "--no-block", SLURMD, seconds=SECONDS)
     return f"joined the cluster of {controller} as {name}"
 
 
@@ -68,8 +73,12 @@ def _start_munge() -> None:
         raise Failure(f"{KEY} is missing; copy the head's")
     shutil.chown(KEY, "munge", "munge")
     KEY.chmod(0o600)
-    # Not just started, since a wrong key may have been replaced since the last try.
-    programs.run("systemctl", "restart", "munge.service", seconds=SECONDS)
+    # A wrong key may have been replaced since the last try.
+    note, changed_at = paths.RUNTIME / "munge-key.json", {"time": KEY.stat().st_mtime_ns}
+    programs.run(
+        "systemctl", "start" if files.load(note) == changed_at else "restart", "munge.service", seconds=SECONDS
+    )
+    files.save(note, changed_at)
 
 
 def _node_addresses() -> dict[str, str]:
@@ -91,24 +100,26 @@ def own_name(addresses: Mapping[str, str], own: list[str]) -> str:
     return names[0]
 
 
-def _hardware(name: str, promised: int) -> dict[str, Any]:
+def _gpus(name: str, promised: slurm.Node) -> list[dict[str, Any]] | None:
     """With a GPU missing or sick there is no record, and the hooks compare the node with Slurm's count."""
     check = Check(Settings(node_name=name))
     readings = check.answers.values
-    if len(check.expected) > promised:
+    # After a boot with too few GPUs, Slurm may show that number until the node registers again.
+    if len(check.expected) > promised.gpus and "INVALID_REG" not in promised.states:
         raise Failure(
-            f"it has {len(check.expected)} GPUs, and Slurm would confine only {promised}; correct gpuops_like"
+            f"it has {len(check.expected)} GPUs, and Slurm would confine {promised.gpus}; correct gpuops_like"
         )
-    if len(readings) < promised:
-        return {"gpus": None}
-    return {"gpus": [{"pci": pci, **{key: readings[pci][key] for key in ("minor", "uuid")}} for pci in check.expected]}
+    if len(readings) < max(promised.gpus, len(check.expected)):
+        return None
+    return [{"pci": pci, **{key: readings[pci][key] for key in ("minor", "uuid")}} for pci in check.expected]
 
 
-def _fill_in(blanks: Mapping[str, str]) -> None:
+def _fill_in(blanks: Mapping[str, str], hooks: Mapping[str, Any]) -> None:
     root = LEFT_BY_THE_IMAGE / "files"
     for source in (path for path in sorted(root.rglob("*")) if path.is_file()):
         target = Path("/", source.relative_to(root))
+        content = re.sub(r"@GPUOPS_([A-Z]+)@", lambda blank: blanks.get(blank[1], blank[0]), source.read_text())
+        if target == paths.CONFIGURATION / "hooks.json":
+            content = json.dumps({**json.loads(content), **hooks}, indent=1) + "\n"
         target.parent.mkdir(parents=True, exist_ok=True)
-        files.replace(
-            target, re.sub(r"@GPUOPS_([A-Z]+)@", lambda blank: blanks.get(blank[1], blank[0]), source.read_text())
-        )
+        files.replace(target, content)

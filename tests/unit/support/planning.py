@@ -63,6 +63,7 @@ def plan(
     stored=None,
     reached=None,
     site=None,
+    running=None,
     upgrading=False,
     **variables,
 ):
@@ -76,4 +77,4 @@ def plan(
         if host in inventory.settings and host not in inventory.booted and (reached is None or host in reached):
             answer = {"node": {**facts_of(host, number), **(facts or {}).get(host, {})}}
             surveys[host] = _survey.survey(inventory.settings[host], lambda *_, answer=answer: answer)
-    return _plan.plan(inventory, stored or {}, surveys, site, upgrading=upgrading)
+    return _plan.plan(inventory, stored or {}, surveys, site, running=running, upgrading=upgrading)
