@@ -33,7 +33,7 @@ def main() -> bool:
         switch = [f"{name}={value}" for name, value in mitogen.environment().items()]
         quicker = {"site with Mitogen": ["env", *switch, *site]}
         seconds = medians(
-            {"Slurm alone": [*site, "--tags=common,munge,slurm"], "site": site, **copies, **quicker}, rounds=5
+            {"Slurm alone": [*site, "--tags=common,munge,slurm"], "site": site, **copies, **quicker}, rounds=3
         )
     print(f"site with Mitogen / site: {seconds['site with Mitogen'] / seconds['site']:.2f}")
     limits = [

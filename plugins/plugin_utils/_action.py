@@ -8,8 +8,13 @@ from typing import Any
 
 from ..module_utils._errors import Failure
 from ..module_utils._files import sha256
+from . import _settings
 from ._module_cache import UsesCache
-from ._survey import require
+from ._survey import families, require
+
+# Ansible imports an action before it forks a worker for each host, so these are read once in a run.
+_settings.specs()
+families()
 
 
 class Action(UsesCache):

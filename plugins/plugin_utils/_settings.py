@@ -76,7 +76,7 @@ def concerns_us(name: str) -> bool:
 
 @functools.cache
 def _misspelling(name: str) -> str:
-    if name in specs() or name in RESULTS:
+    if name in specs() or name in RESULTS or name.startswith("ansible_"):
         return ""
     ours = name.lower().startswith(PREFIX)
     close = difflib.get_close_matches(name.lower(), specs(), n=1, cutoff=0.7 if ours else 0.93)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import time
 from collections.abc import Callable, Mapping
@@ -20,6 +21,7 @@ RunModule = Callable[[str, Mapping[str, Any]], dict[str, Any]]
 NODE_PROGRAMS = ("prolog", "epilog", "taskprolog", "taskepilog", "healthcheckprogram", "unkillablestepprogram")
 
 
+@functools.cache
 def families() -> list[dict[str, Any]]:
     return [load_yaml(path)["preflight_os"] for path in sorted((ROLES / "preflight/vars/os").glob("*.yml"))]
 

@@ -30,6 +30,7 @@ def test_a_node_joins_with_the_key_and_an_address_and_its_hooks_work(cluster, he
         prometheus.shows('gpuops_recorded_gpus{node="img1"} == 8')
 
         node.fault("xid79", 5)
-        assert cluster.sbatch("-w img1 --no-requeue", "true").wait() == "CANCELLED"
+        job = cluster.sbatch("-w img1 --no-requeue", "echo ran")
+        assert (job.wait(), job.output) == ("FAILED", "")
         assert "gpuops: GPU 5" in cluster.node("img1")
         assert "Accepted publickey for admin" not in node.sh("journalctl -u ssh")
