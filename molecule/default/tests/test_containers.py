@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from harness import runs
 from harness.images import make_image
 from harness.waiting import until
@@ -37,6 +39,7 @@ def test_a_users_containers_go_with_their_last_job_and_the_cache_stays(cluster, 
     assert gpu01.sh("cd /var/lib/enroot; find 2001 trash -mindepth 1").split() == ["2001/cache", "2001/cache/used"]
 
 
+@pytest.mark.long
 def test_a_pyxis_for_another_slurm_is_not_installed(cluster, head):
     stale = [{"url": "http://127.0.0.1:8077/nvslurm-plugin-pyxis_0.24.0-22.05.deb", "sha256": "0" * 64}]
     assert "has the SHA-256" in cluster.refused("--tags=pyxis", "--limit=head", pyxis_packages=stale).said
@@ -47,6 +50,7 @@ def test_a_pyxis_for_another_slurm_is_not_installed(cluster, head):
     assert "FROM_IMAGE" in cluster.srun(f"--container-image={make_image(head)} env")
 
 
+@pytest.mark.long
 def test_a_service_runs_as_a_unit_and_a_broken_change_is_taken_back(cluster, gpu01, tmp_path):
     gpu01.sh(f"tar -C {make_image(gpu01)} -c . | podman import - localhost/standin:1; mkdir -p /run/service")
     text = "a 'b' \"c\" $HOME 100% é"

@@ -23,6 +23,7 @@ def test_a_providers_driver_is_kept_and_held(gpu01):
     assert gpu01.sh("pgrep -fc '[n]v-hostengine'") == "1"
 
 
+@pytest.mark.long
 def test_registry_credentials_are_stored_and_never_shown(cluster, gpu01, tmp_path):
     registries = [{"registry": "nvcr.io", "username": "$oauthtoken", "password": "hunter2"}]
     inventory = tmp_path / "secret.yml"
@@ -45,6 +46,7 @@ def gpu03(cluster, more_inventory):
     cluster.site("--limit=head", "--tags=common,slurm,prometheus")
 
 
+@pytest.mark.long
 def test_a_node_with_no_driver_gets_to_a_job_and_later_to_another_driver(cluster, head, gpu03):
     for cause, variables in (
         ("cannot download http://127.0.0.1:9/key.pub", {"nvidia_repository_key_url": "http://127.0.0.1:9/key.pub"}),

@@ -1,5 +1,7 @@
 """Setting the hooks up, upgrading them and taking them out."""
 
+import pytest
+
 from harness.lab_settings import SLURM_CONF
 
 USE_THE_RUNTIME = ("job_hooks", "nccl_inspector", "enroot", "pyxis", "dcgm_exporter", "slurm_metrics", "job_reports")
@@ -26,6 +28,7 @@ def test_steps_switch_by_group_a_sites_prolog_stays_and_upgrades_disturb_no_job(
     assert gpu02.exists(f"/run/site-{job.id}")
 
 
+@pytest.mark.long
 def test_the_hooks_can_be_removed_under_a_job_and_not_brought_back_by_halves(cluster, gpu01):
     job = cluster.hold("-N2 --gres=gpu:1")
     cluster.site("--tags=job_hooks,monitoring", **dict.fromkeys(NEED_THE_RUNTIME, "absent"))

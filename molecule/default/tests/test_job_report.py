@@ -3,6 +3,8 @@
 import json
 import socket
 
+import pytest
+
 from harness.lab_settings import SLURM_CONF
 from harness.waiting import until
 
@@ -52,6 +54,7 @@ def test_running_jobs_show_idle_gpus_plots_and_differences(cluster, head, gpu02,
     assert partial["verdict"][0] == "gpu02 GPU 0 was thermally throttled."
 
 
+@pytest.mark.long
 def test_private_data_holds_also_once_slurm_has_forgotten_the_job(cluster, head, gpu01, prometheus):
     private = {**SLURM_CONF, "PrivateData": "jobs", "MinJobAge": 2}
     cluster.site("--tags=job_hooks", slurm_conf=private)

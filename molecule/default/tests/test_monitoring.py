@@ -95,6 +95,7 @@ def test_a_reason_stays_text_and_every_panel_has_data(cluster, head, gpu02, hook
         prometheus.shows(query)
 
 
+@pytest.mark.long
 def test_a_controller_that_is_down_leaves_no_numbers(head, prometheus):
     prometheus.shows("gpuops:slurm_node:info")
     head.sh("systemctl stop slurmctld")

@@ -10,6 +10,7 @@ from harness.waiting import until
 EXPORTER = ("--tags=dcgm_exporter", "--limit=gpu01")
 
 
+@pytest.mark.long
 def test_a_sites_counters_are_added_or_taken_back_and_the_package_works_too(cluster, gpu01, tmp_path):
     counters = tmp_path / "site.csv"
     saved = "\ufeff# ours\r\n\r\n  DCGM_FI_DEV_FB_TOTAL , gauge, All memory, in MiB\r\n"
@@ -25,6 +26,7 @@ def test_a_sites_counters_are_added_or_taken_back_and_the_package_works_too(clus
     assert "dcgm-exporter" in gpu01.sh("podman ps")
 
 
+@pytest.mark.long
 def test_the_firewall_keeps_strangers_from_our_ports_and_from_nothing_else(cluster, head, gpu01):
     def reach(port):
         socket.create_connection((gpu01.address, port), 1).close()
@@ -49,6 +51,7 @@ def test_the_firewall_keeps_strangers_from_our_ports_and_from_nothing_else(clust
     }
 
 
+@pytest.mark.long
 def test_a_site_with_its_own_prometheus_gets_only_the_files(cluster, head, prometheus):
     servers = ("--tags=prometheus,alertmanager,grafana", "--limit=gpu01")
     password = head.sh("cat /etc/gpuops/grafana/admin-password")

@@ -1,5 +1,7 @@
 """Installing NCCL Inspector and PreConf: in an image, in a jail, for all jobs, and not at all."""
 
+import pytest
+
 from lab.layout import INSTALLED_IMAGE
 from lab.podman import common_options, podman
 
@@ -12,6 +14,7 @@ def test_the_image_holds_both_plugins_with_preconf_off():
     assert "spank_gpuops.so preconf enabled=True all-jobs=False" in plugstack
 
 
+@pytest.mark.long
 def test_a_jail_all_jobs_and_removal(cluster, head, gpu01, more_inventory):
     theirs = "optional /opt/other.so key=value"
     gpu01.sh(f"mkdir -p /srv/jail/usr /srv/jail/etc/slurm; echo {theirs} >/srv/jail/etc/slurm/plugstack.conf")
@@ -36,6 +39,7 @@ def test_a_jail_all_jobs_and_removal(cluster, head, gpu01, more_inventory):
     cluster.site("--tags=nccl_inspector")
 
 
+@pytest.mark.long
 def test_a_dump_root_that_is_not_shared_is_refused(cluster):
     said = cluster.refused("--tags=nccl_inspector", "--limit=gpu01", nccl_dump_root="/var/tmp/dumps").said
     assert "set gpuops_nccl_dump_root to a shared directory" in said

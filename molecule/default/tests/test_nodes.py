@@ -5,12 +5,15 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from harness.waiting import until
 from lab import machines
 
 NEW_NODE = "[slurm_compute]\ngpu03 ansible_host=10.77.0.103\n"
 
 
+@pytest.mark.long
 def test_a_new_node_joins_by_one_line_although_its_first_run_is_killed(cluster, head, more_inventory, prometheus):
     job = cluster.hold("-N2 --gres=gpu:1")
     gpu03 = cluster.start_machine("gpu03", "10.77.0.103", lab_gpus=2, lab_gpu_model="NVIDIA A100-SXM4-80GB")
@@ -39,6 +42,7 @@ def test_a_new_node_joins_by_one_line_although_its_first_run_is_killed(cluster, 
     assert "gpu03" not in head.sh("sinfo")
 
 
+@pytest.mark.long
 def test_a_lost_gpu_is_reported_and_an_unreachable_node_is_kept(cluster, gpu01, gpu02):
     files = cluster.slurm_files()
     gpu01.fault("lost", 3)

@@ -1,6 +1,9 @@
 """Running site again: on a sound cluster, on a damaged one, and after it was killed."""
 
+import pytest
 
+
+@pytest.mark.long
 def test_a_second_run_and_a_check_change_nothing_and_fetch_nothing(cluster):
     def observed():
         # Refreshing the lists of any repository would reach this one too.
@@ -35,6 +38,7 @@ def test_the_image_playbook_refuses_a_live_node(cluster, gpu01):
     assert gpu01.exists("/etc/munge/munge.key")
 
 
+@pytest.mark.long
 def test_modules_also_run_without_the_cache_and_where_it_cannot_be_kept(cluster, gpu01):
     common = ("--tags=common", "--limit=gpu01")
     gpu01.sh("rm -r /run/gpuops-modules /etc/apt/apt.conf.d/90gpuops")

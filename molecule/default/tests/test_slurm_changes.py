@@ -50,6 +50,7 @@ def test_a_harmful_configuration_never_goes_live(cluster, bystander, variables, 
     assert run.changes == {}
 
 
+@pytest.mark.long
 def test_a_configuration_that_fails_only_live_is_taken_back(cluster, bystander):
     files = cluster.slurm_files()
     run = cluster.refused("--tags=slurm", slurm_conf={**SLURM_CONF, "SlurmctldPort": 22})
