@@ -56,10 +56,10 @@ def test_a_cluster_that_can_reach_only_a_mirror_converges_from_the_tarball(clust
 def repository(tmp_path_factory):
     """With what is not yet committed, too."""
     path = tmp_path_factory.mktemp("git")
-    git = ("git", f"--git-dir={path}/.git", f"--work-tree={CHECKOUT}", "-cuser.name=lab", "-cuser.email=lab@localhost")
+    git = ("git", f"--git-dir={path}/.git", f"--work-tree={CHECKOUT}")
     checked("git", "init", str(path))
     checked(*git, "add", "--all")
-    checked(*git, "commit", "--message=All")
+    checked(*git, "-c", "user.name=lab", "-c", "user.email=lab@localhost", "commit", "--message=All")
     return f"git+file://{path}"
 
 
