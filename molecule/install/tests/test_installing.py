@@ -99,8 +99,9 @@ def test_mitogen_repairs_it_too(cluster, monkeypatch):
     for name, value in mitogen.environment().items():
         monkeypatch.setenv(name, value)
     repairs = damage(cluster)
-    run = cluster.site("-vvv")
-    assert "[mux " in run.said
+    cluster.head.sh("rm -r /run/gpuops-modules")
+    run = cluster.site()
+    assert not cluster.head.exists("/run/gpuops-modules"), "the modules came in the usual way"
     assert repairs <= {*run.changes["head"], *run.changes["gpu01"]}
     assert cluster.site().changes == {}
     cluster.play("verify")
