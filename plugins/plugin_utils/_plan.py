@@ -57,11 +57,8 @@ def plan(
             **(_joined.hook_settings(site, surveys[host], name) if site else {}),
         }
 
-    pushed = {host: record for host, record in everyone.items() if host not in inventory.booted}
-    joined = [
-        host for host in records if host in pushed and pushed[host]["address"] != stored.get(host, {}).get("address")
-    ]
-    if joined and not site and (records.keys() & pushed.keys()) - surveys.keys():
+    joined = [host for host in records if records[host]["address"] != stored.get(host, {}).get("address")]
+    if joined and not site and records.keys() - surveys.keys() - inventory.booted.keys():
         notices.add(
             "hosts that were not part of this run learn this name at their next one; Slurm does not need it, "
             "but jobs that look up their peers do. To do it now, run site with --tags common",

@@ -115,6 +115,7 @@ def test_an_image_with_a_driver_boots_with_the_gpu_stack(cluster, more_inventory
         inventory_line()
         node = boot(cluster, "localhost/gpuops-lab-gpu")
         cluster.await_idle("img1")
+        cluster.site("--tags=common")
         cluster.play("verify")
         Prometheus(cluster.head).shows('count(gpuops:gpu:info{node="img1"}) == 8')
         job = cluster.sbatch("-w img1 --gres=gpu:1 --comment=dcgmstats", "cuda-app")
