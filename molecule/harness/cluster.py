@@ -58,6 +58,8 @@ class Machine:
         return {" ".join(sorted(block.split())) for block in shown.split("\n\n")}
 
     def fault(self, kind, gpu=0):
+        # srun ends before its epilog does, which would find the fault before the check that the test is about.
+        until(lambda: kind == "clear" or not self.sh("timeout 2 squeue --noheader --states=COMPLETING", check=False))
         self.sh(f"/opt/standins/run fault {kind} {gpu}")
 
 
