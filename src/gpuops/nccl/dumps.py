@@ -91,7 +91,7 @@ def stage(paths: list[Path], directory: Path, *, repair: bool = False) -> list[s
         with path.open("rb") as file:
             packed = file.read(2) == text.GZIP
         start = next(_chunks(path), b"")
-        if repair or start.startswith((codecs.BOM_UTF8, *UTF16_MARKS)) or b"\0" in start[:2]:
+        if repair or start.startswith((codecs.BOM_UTF8, *UTF16_MARKS)) or b"\0" in start[:2] or b"\r{" in start:
             staged.append(directory / f"{number}.json")
             _rewrite(path, staged[-1], start)
         else:
@@ -106,7 +106,7 @@ def _rewrite(source: Path, target: Path, start: bytes) -> None:
     pending = ""
     with target.open("w", encoding="utf-8") as file:
         for chunk in _chunks(source):
-            complete, newline, pending = (pending + decoder.decode(chunk)).rpartition("\n")
+            complete, newline, pending = (pending + decoder.decode(chunk).replace("\r", "\n")).rpartition("\n")
             file.write(complete + newline)
             pending = pending[:MAX_LINE]
         file.write(pending)

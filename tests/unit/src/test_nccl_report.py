@@ -99,6 +99,7 @@ def in_format_4_3(text):
     [
         lambda text: gzip.compress(text.encode()),
         lambda text: text.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.encode("utf-16"),
         lambda text: text.replace('"comm_name":"unknown",', "").encode(),
         in_format_4_3,
