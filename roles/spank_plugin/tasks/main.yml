@@ -9,7 +9,7 @@
         sources: "{{ spank_plugin_sources }}"
         slurm: "{{ item.slurm }}"
         packages: "{{ item.packages }}"
-        joined: "{{ item.joined }}"
+        joined: "{{ item.joined or omit }}" # ansible-core 2.18 would turn none into text
       loop: "{{ gpuops_cluster.spank.missing | default([]) }}"
       loop_control: { label: "{{ item.name }}" }
       delegate_to: "{{ item.host }}"
