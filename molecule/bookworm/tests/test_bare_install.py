@@ -31,6 +31,13 @@ def test_the_run_is_the_installed_tarballs_on_the_oldest_ansible(cluster):
     assert f"task path: {os.environ['LAB_CONTROLLER']}/ansible_collections/gpuops/slurm/roles/munge" in said
 
 
+def test_every_json_file_is_json(cluster):
+    for machine in cluster:
+        found = machine.sh("find /etc/gpuops /var/lib/gpuops /etc/grafana -name '*.json' -size +0", check=False).split()
+        assert found
+        machine.sh(f"python3 -c 'import json, sys; [json.load(open(name)) for name in sys.argv[1:]]' {' '.join(found)}")
+
+
 def test_verify_passes_on_unlike_nodes(cluster):
     assert cluster.head.sh("sinfo --version").endswith("22.05.8")
     assert cluster.play("verify").changes == {}

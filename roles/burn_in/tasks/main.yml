@@ -7,7 +7,7 @@
   block:
     - name: Run DCGM's diagnostic and nccl-tests, which can take hours
       gpuops.slurm.burn_in:
-        nodes: "{{ lookup('ansible.builtin.template', 'nodes.json.j2') | string | from_json }}"
+        nodes: "{{ lookup('ansible.builtin.template', 'nodes.json.j2') | from_json }}"
         user: "{{ settings.verify_user }}"
         diag_level: "{{ settings.burn_in_diag_level }}"
         nccl_test: "{{ settings.burn_in_nccl_test }}"

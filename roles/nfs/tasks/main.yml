@@ -17,5 +17,5 @@
   gpuops.slurm.nfs:
     side: client
     packages: "{{ gpuops.os.nfs_client_packages }}"
-    mounts: "{{ lookup('ansible.builtin.template', 'mounts.json.j2') | string | from_json }}"
+    mounts: "{{ lookup('ansible.builtin.template', 'mounts.json.j2') | from_json }}"
   when: gpuops.settings.nfs_shares != []
