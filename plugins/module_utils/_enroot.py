@@ -12,14 +12,13 @@ from ._commands import attempt, run
 from ._errors import Failure
 from ._host import Host
 from ._slurm import release as releases
-from ._spank import PLUGIN
+from ._slurm.plugstack import PYXIS_CONF
 
 EXTRA_HOOKS = ("50-slurm-pmi.sh", "50-slurm-pytorch.sh")
 NAMESPACES_RESTRICTED = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 PROFILE = Path("/etc/apparmor.d/gpuops-enroot")
 NOT_LOCAL_DISK = ("nfs", "tmpfs", "ramfs", "lustre", "gpfs", "cifs", "smb", "ceph", "beegfs", "fuse", "weka")
-# plugstack.conf names this, so pyxis is used only on hosts where it has passed the check.
-PYXIS_LINK = PLUGIN.with_name("spank_pyxis.so")
+PYXIS = "spank_pyxis.so"
 
 
 def converge(host: Host, parameters: Mapping[str, Any]) -> None:
@@ -58,14 +57,14 @@ def _allow_user_namespaces(host: Host, profile: str | None) -> None:
 
 def converge_pyxis(host: Host, parameters: Mapping[str, Any]) -> None:
     if parameters["state"] == "absent":
-        host.symlink(PYXIS_LINK, None)
+        host.file(PYXIS_CONF, None)
         return
     release = releases.of(parameters["slurm_version"])
 
     def check_package(package: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             run("dpkg-deb", "--extract", str(package), scratch)
-            for library in Path(scratch).rglob(PYXIS_LINK.name):
+            for library in Path(scratch).rglob(PYXIS):
                 _check_release(library, release)
 
     before = len(host.changes)
@@ -78,11 +77,15 @@ def converge_pyxis(host: Host, parameters: Mapping[str, Any]) -> None:
     if host.check_mode and len(names) < len(parameters["sources"]):
         return
     listed = run("dpkg-query", "--listfiles", *names).splitlines()
-    library = next((Path(name) for name in listed if name.endswith(f"/{PYXIS_LINK.name}")), None)
-    if not library:
-        raise Failure(f"{', '.join(names)}, from gpuops_pyxis_packages, holds no {PYXIS_LINK.name}")
-    _check_release(library, release)
-    host.symlink(PYXIS_LINK, library)
+    library = next((Path(name) for name in listed if name.endswith(f"/{PYXIS}")), None)
+    try:
+        if not library:
+            raise Failure(f"{', '.join(names)}, from gpuops_pyxis_packages, holds no {PYXIS}")
+        _check_release(library, release)
+    except (Failure, OSError):
+        host.file(PYXIS_CONF, None)
+        raise
+    host.file(PYXIS_CONF, f"# Managed by gpuops.slurm; edits are overwritten.\nrequired {library}\n")
 
 
 def _check_release(library: Path, release: releases.Release) -> None:

@@ -8,6 +8,7 @@ from harness import runs
 from harness.images import make_image
 from harness.waiting import until
 
+PYXIS_CONF = "/usr/local/lib/gpuops/spank_pyxis.conf"
 INSIDE = """
 env
 test -e /usr/bin/python3 || test -e /usr/bin/srun || echo ROOT=bare
@@ -28,6 +29,22 @@ def test_mps_and_inspector_reach_into_a_container(cluster, head):
     ]
     assert "PMIX_RANK" in seen
     assert head.sh(f"cat {seen['NCCL_INSPECTOR_DUMP_DIR']}/written", "user1") == "dump"
+
+
+def test_a_job_whose_container_fails_to_start_does_not_run_on_the_host(cluster, head):
+    result = head.run("srun --container-image=/misspelt echo ran", "user1")
+    assert (result.rc != 0, result.stdout) == (True, "")
+    assert "required plugin spank_pyxis.so" in result.stderr
+    assert cluster.srun("-N2 echo ran") == "ran\nran"
+
+
+def test_a_host_without_pyxis_still_submits_ordinary_jobs(cluster, head):
+    head.sh(f"mv {PYXIS_CONF} /run")
+    try:
+        assert cluster.srun("echo ran") == "ran"
+        assert "unrecognized option" in head.run("srun --container-image=/any true", "user1").stderr
+    finally:
+        head.sh(f"mv /run/spank_pyxis.conf {PYXIS_CONF}")
 
 
 def test_a_users_containers_go_with_their_last_job_and_the_cache_stays(cluster, head, gpu01):

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from pathlib import PurePosixPath
+from pathlib import Path
 
 from .. import _block
+
+# It makes pyxis "required": were that optional, a job whose container fails to start would run on the host instead.
+# A required plugin that does not load stops all submission, so this file exists only while pyxis fits the host's Slurm.
+PYXIS_CONF = Path("/usr/local/lib/gpuops/spank_pyxis.conf")
 
 
 def not_listed(text: str, lines: Iterable[str]) -> list[str]:
     """A plugin that the site lists is not repeated."""
-    listed = {PurePosixPath(path).name for path in re.findall(r"(?m)^\s*(?:required|optional)\s+(\S+)", text)}
-    return [line for line in lines if PurePosixPath(line.split()[1]).name not in listed]
+    listed = {Path(path).stem for path in re.findall(r"(?m)^\s*(?:required|optional)\s+(\S+)", text)}
+    return [line for line in lines if Path(line.split()[1]).stem not in listed]
 
 
 def with_lines(text: str, lines: Iterable[str]) -> str:

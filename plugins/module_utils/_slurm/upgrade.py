@@ -10,8 +10,10 @@ from .._accounting import daemon as accounting
 from .._commands import run
 from .._host import Host
 from . import client
+from . import release as releases
 from .controller import UNIT as CONTROLLER
 from .install import APT_SOURCE
+from .plugstack import PYXIS_CONF
 
 NODE_UNITS = ("slurmd.service", "sackd.service")
 
@@ -27,6 +29,8 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
             _apt.fetch(_apt.pinned(dict.fromkeys(installed, version)))
         for unit in units:
             host.owe_restart(unit)
+        if any(releases.of(its) != releases.of(version) for its in installed.values()):
+            host.file(PYXIS_CONF, None)  # until site has installed a pyxis for the new release
         # An old daemon must not load new plugins. The controller goes first, since it writes to slurmdbd.
         if host.intend(f"stop {', '.join(reversed(units))}"):
             for unit in reversed(units):
