@@ -102,7 +102,7 @@ def test_burn_in_names_the_slow_node_among_four(cluster, head):
     options = {"burn_in_nccl_test": "/usr/local/bin/all_reduce_perf", "verify_user": "user1"}
     said = cluster.refused(playbook="burn_in", **options).said
     assert "3 of 4 nodes passed. - gpu03: with gpu01: 25" in said
-    assert cluster.node("gpu03").startswith("drained gpuops: maintenance: burn-in: with gpu01")
+    until(lambda: cluster.node("gpu03").startswith("drained gpuops: maintenance: burn-in: with gpu01"))
     cluster["gpu03"].fault("clear")
     cluster["gpu04"].fault("diag", 5)
     said = cluster.refused("--limit=gpu03,gpu04", playbook="burn_in", **options).said

@@ -82,11 +82,15 @@ def set_up_by_hand(machine):
     machine.sh("systemctl start slurmctld" if machine.name == "boss" else "nvidia-smi -L; systemctl start slurmd")
 
 
+def theirs(nodes):
+    return {(node.name, line) for node in nodes for line in node.sh(f"{FILES}; {SLURM_PACKAGES}").splitlines()}
+
+
 def test_join_profile_a_job_and_leave(cluster, head):
     nodes = [cluster[name] for name in HOSTS]
     head.sh("rm -rf /home/user1/{slurm-*,go-*,.nccl-app} /home/nccl-inspector/*")
     cluster.await_idle("old1", "old2")
-    before = [(node.sh(FILES), node.sh(SLURM_PACKAGES)) for node in nodes]
+    before = theirs(nodes)
     bystander = cluster.hold("-N2 --gres=gpu:1")
 
     assert "old2 lacks" in cluster.refused("--limit=boss,old1", "--tags=slurm,job_hooks").said
@@ -105,7 +109,7 @@ def test_join_profile_a_job_and_leave(cluster, head):
         until(lambda node=node: "health" in node.sh("cat /run/theirs"))
 
     cluster.site(leave=True)
-    assert [(node.sh(FILES), node.sh(SLURM_PACKAGES)) for node in nodes] == before
+    assert theirs(nodes) == before
     assert not any(node.exists("/opt/gpuops") for node in nodes)
     assert (bystander.release(), bystander["Restarts"]) == ("COMPLETED", "0")
     assert cluster.srun("-N2 hostname").count("old") == 2
