@@ -24,10 +24,10 @@
   tasks:
     - name: Stop at the limit of failures
       ansible.builtin.meta: end_play
-      when: begun | rejectattr('rolling_update_over', 'defined') | length > gpuops.settings.rolling_max_failures
-      vars:
-        all_nodes: "{{ ansible_play_hosts_all | map('extract', hostvars) }}"
-        begun: "{{ all_nodes | selectattr('rolling_update_drained', 'defined') }}"
+      # In one expression, since ansible-core 2.18 would turn a variable that holds hostvars into text.
+      when: >-
+        ansible_play_hosts_all | map('extract', hostvars) | selectattr('rolling_update_drained', 'defined')
+        | rejectattr('rolling_update_over', 'defined') | length > gpuops.settings.rolling_max_failures
 
     - name: Update a batch
       block:

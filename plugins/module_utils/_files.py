@@ -118,3 +118,8 @@ def point(link: Path, target: Path) -> None:
     staged.unlink(missing_ok=True)
     staged.symlink_to(target)
     staged.replace(link)
+
+
+def unless_blank(rendered: str | None) -> str | None:
+    """On ansible-core 2.18, a template that has nothing to say still gives a line break."""
+    return rendered if rendered and rendered.strip() else None

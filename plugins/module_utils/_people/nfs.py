@@ -29,12 +29,12 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
 
 
 def _export(host: Host, parameters: Mapping[str, Any]) -> None:
-    if parameters["exports"]:
+    if exports := _files.unless_blank(parameters["exports"]):
         host.packages(parameters["packages"])
         for path in (path for path in map(Path, parameters["directories"]) if not path.is_dir()):
             host.directory(path)
-    host.file(EXPORTS, parameters["exports"] or None, restarts="exports")
-    if parameters["exports"]:
+    host.file(EXPORTS, exports, restarts="exports")
+    if exports:
         host.service(SERVER)
     if host.restart_owed("exports") and host.intend("reread the exports"):
         run("exportfs", "-ra")

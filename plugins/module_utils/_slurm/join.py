@@ -47,11 +47,12 @@ class Joined:
         self.host, self.parameters, self.location = host, parameters, parameters["location"]
         self.conf = Path(self.location["conf"])
         self.included = self.conf.with_name(OURS)
+        self.wanted = {key: _files.unless_blank(parameters[key]) for key in ("included", "plugstack")}
         _commands.use_slurm(self.location)
 
     def prepare(self) -> None:
         """On the head, before any host's files change."""
-        wanted, before = self.parameters["included"], _files.read_text(self.included)
+        wanted, before = self.wanted["included"] or "", _files.read_text(self.included)
         if wanted == before and not (wanted and LINES["slurm.conf"] not in _files.read_text(self.conf)):
             return
         site = with_includes(self.conf)
@@ -82,7 +83,7 @@ class Joined:
     def write(self) -> None:
         note = marked_json(1, prefix=self.location["prefix"], conf=str(self.conf))
         self.host.file(_commands.JOINED, None if self.parameters["leave"] else note)
-        included, plugstack = self.parameters["included"] or None, self.parameters["plugstack"] or None
+        included, plugstack = self.wanted["included"], self.wanted["plugstack"]
         # A file is there before the line that names it, and goes after it.
         if plugstack:
             self.host.file(OUR_PLUGSTACK, plugstack)

@@ -43,10 +43,10 @@
       gpuops.slurm.slurm_join:
         step: apply
         location: "{{ gpuops_cluster.head.facts.joined }}"
-        changed: "{{ slurm_join_head is changed or written | select('changed') | length > 0 }}"
+        changed: >-
+          {{ slurm_join_head is changed
+          or ansible_play_batch | map('extract', hostvars, 'slurm_join_written') | select('changed') | length > 0 }}
         records: "{{ lookup('gpuops.slurm.planned', 'changed_records') }}"
-      vars:
-        written: "{{ ansible_play_batch | map('extract', hostvars, 'slurm_join_written') }}"
       delegate_to: "{{ gpuops_cluster.head.host }}"
       run_once: true
       any_errors_fatal: true
