@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import hashlib
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import machines
-from .layout import INSTALLED_IMAGE, INVENTORY, NAME, SUBNET, bare_image
+from .layout import CHECKOUT, INSTALLED_IMAGE, INVENTORY, NAME, SUBNET, bare_image
 from .podman import checked, exists, podman
 
+IMAGE_SOURCES = ("playbooks", "plugins", "roles", "src/gpuops", "inventories/lab/group_vars")
 # runc, because in a container podman cannot use the runtime that Debian gives it.
 BARE_PACKAGES = "systemd,systemd-sysv,dbus,libpam-systemd,python3,openssh-server,sudo,procps,iproute2,runc"
 # "admin" is who Ansible logs in as. /home is shared and starts empty, so its own home is elsewhere.
@@ -48,6 +50,21 @@ def build_bare(suite: str) -> bool:
     return True
 
 
+def _sources_digest() -> str:
+    found = (path for folder in IMAGE_SOURCES for path in sorted((CHECKOUT / folder).rglob("*")))
+    files = (path for path in found if path.is_file() and "__pycache__" not in path.parts)
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
+
+
+def remove_stale() -> bool:
+    """A booted node runs what the image holds, so tests need one of today's code. Its machines go with it."""
+    label = f'--format={{{{index .Labels "{NAME}.sources"}}}}'
+    if not exists("image", INSTALLED_IMAGE) or _sources_digest() in podman("image", "inspect", label, INSTALLED_IMAGE):
+        return False
+    podman("rmi", "--force", INSTALLED_IMAGE)
+    return True
+
+
 def build_installed() -> bool:
     if exists("image", INSTALLED_IMAGE):
         return False
@@ -71,6 +88,6 @@ def built(builder: machines.Machine, image: str, groups: list[str]) -> Iterator[
             play()
             yield play
         podman("exec", builder.container, "sh", "-ec", f"apt-get clean; rm -rf /var/log/journal/*; {FORGET_IDENTITY}")
-        podman("commit", "--quiet", builder.container, image)
+        podman("commit", "--quiet", f"--change=LABEL={NAME}.sources={_sources_digest()}", builder.container, image)
     finally:
         machines.remove(builder.name)

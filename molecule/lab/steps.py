@@ -35,6 +35,7 @@ def run(step: str, argument: str = "") -> bool:
         "prepare": machines.prepare_host,
         "bare-image": lambda: images.build_bare(argument),
         "installed-image": images.build_installed,
+        "remove-stale-image": images.remove_stale,
         "start": lambda: start(json.loads(argument)),
         "remove-machines": lambda: machines.remove_all(images=False),
     }
