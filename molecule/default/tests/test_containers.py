@@ -38,10 +38,11 @@ def test_a_job_whose_container_fails_to_start_does_not_run_on_the_host(cluster, 
     assert cluster.srun("-N2 echo ran") == "ran\nran"
 
 
-def test_a_host_without_pyxis_still_submits_ordinary_jobs(cluster, head):
-    head.sh(f"mv {PYXIS_CONF} /run")
+def test_a_head_without_pyxis_still_starts_and_submits_ordinary_jobs(cluster, head):
+    head.sh(f"mv {PYXIS_CONF} /run; systemctl restart slurmctld")
     try:
         assert cluster.srun("echo ran") == "ran"
+        assert "spank_pyxis.conf: No such file" not in head.sh("cat /var/log/slurm/slurmctld.log")
         assert "unrecognized option" in head.run("srun --container-image=/any true", "user1").stderr
     finally:
         head.sh(f"mv /run/spank_pyxis.conf {PYXIS_CONF}")

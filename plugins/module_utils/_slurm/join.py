@@ -17,7 +17,7 @@ from . import client, impact, syntax
 from . import release as releases
 from .foreign import OUR_PLUGSTACK, OURS, with_includes
 
-# A bare name, which a configless controller sends along. For plugstack.conf, a file that is missing does no harm.
+# A bare name, which a configless controller sends along. The plugins' file is each host's own.
 LINES = {"slurm.conf": f"Include {OURS}", "plugstack.conf": f"include {OUR_PLUGSTACK}"}
 BREAK_ADDED = " # gpuops.slurm also ended the line above"
 RECONFIGURE = "slurm.reconfigure"

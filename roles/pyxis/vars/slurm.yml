@@ -3,5 +3,6 @@ pyxis_declarations:
   - when: pyxis
     file: plugstack.conf
     position: 50
-    # All hosts share plugstack.conf. Only one whose pyxis fits its Slurm has this file, and a missing one does no harm.
-    line: [include, /usr/local/lib/gpuops/spank_pyxis.conf]
+    # All hosts share plugstack.conf, and only one whose pyxis fits its Slurm has this file.
+    # Without the star, a configless controller that lacks it would wait a minute for it at every start.
+    line: [include, /usr/local/lib/gpuops/spank_pyxis.*conf]

@@ -71,4 +71,4 @@ def test_plugstack_keeps_other_lines_and_ours_stays_last():
         "optional /ours.so",
     ]
     assert with_lines(once, []) == "required /a.so\n"
-    assert with_lines("required /lib/spank_pyxis.so\n", ["include /ours/spank_pyxis.conf"]).count("pyxis") == 1
+    assert with_lines("required /lib/spank_pyxis.so\n", ["include /ours/spank_pyxis.*conf"]).count("pyxis") == 1
