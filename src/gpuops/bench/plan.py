@@ -99,7 +99,8 @@ class Planner:
 
     def _carry(self, value: str) -> str:
         known = next((name for name, its in self.secrets.items() if its == value), None)
-        self.secrets[name := known or f"{secrets.PREFIX}{len(self.secrets)}"] = value
+        name = known or f"{secrets.PREFIX}{len(self.secrets)}"
+        self.secrets[name] = value
         return name
 
     def _setup(self, rounds: list[dict[str, list[Step]]]) -> list[Step]:
