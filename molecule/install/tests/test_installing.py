@@ -122,7 +122,7 @@ def test_an_image_with_a_driver_boots_with_the_gpu_stack(cluster, more_inventory
         assert job.wait() == "COMPLETED"
         assert node.exists(f"/home/user1/dcgm-gpu-stats-img1-{job.id}.out")
 
-        node.fault("lost", 7)
+        node.fault("missing", 7)
         machines.reboot("img1")
         until(lambda: "joined the cluster" in node.sh("journalctl -b -u gpuops-join"))
         until(lambda: cluster.node("img1").startswith(("drain", "inval")))
