@@ -1,6 +1,7 @@
 """The ways to install: the first test makes the cluster that the others use."""
 
 import json
+import re
 import shutil
 import sys
 
@@ -125,7 +126,8 @@ def test_an_image_with_a_driver_boots_with_the_gpu_stack(cluster, more_inventory
         node.fault("missing", 7)
         machines.reboot("img1")
         until(lambda: "joined the cluster" in node.sh("journalctl -b -u gpuops-join"))
-        until(lambda: cluster.node("img1").startswith(("drain", "inval")))
+        assert "the node has 7 GPUs, and Slurm expects 8" in node.run("gpuops health").stdout
+        until(lambda: re.search("fatal: .*/dev/nvidia7", node.sh("journalctl -b -u slurmd")))
         node.fault("clear")
         machines.reboot("img1")
         cluster.await_idle("img1")
