@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from harness.waiting import until
 from standins.description import SHUFFLED_MINORS
 
@@ -44,6 +46,7 @@ def test_a_nodes_own_name_is_not_loopback(cluster):
     assert cluster.srun("-w gpu01 getent ahostsv4 gpu01").split()[0] == "10.77.0.101"
 
 
+@pytest.mark.long
 def test_shared_memory_survives_a_logout(cluster, gpu01):
     job = cluster.hold("-w gpu01", "touch /dev/shm/nccl-test")
     login = subprocess.run(gpu01.login("user1", "loginctl"), capture_output=True, check=True)

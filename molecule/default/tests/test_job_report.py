@@ -25,6 +25,7 @@ def test_a_late_child_process_is_traced_to_its_throttled_gpu(cluster, head, gpu0
     assert "NCCL: only the job's owner can read its dumps" in others["missing"]
 
 
+@pytest.mark.long
 def test_running_jobs_show_idle_gpus_plots_and_differences(cluster, head, gpu02, hooks):
     gpu02.fault("throttle", 0)
     script = "CUDA_VISIBLE_DEVICES=0 cuda-app 600 &"

@@ -12,6 +12,7 @@ README, FOR_USERS = CHECKOUT / "README.md", CHECKOUT / "docs/users.md"
 
 
 @pytest.mark.usefixtures("hooks")
+@pytest.mark.long
 def test_the_readmes_tour_of_the_lab():
     lines = [
         line for line in blocks("sh", [README])[0].splitlines() if line.startswith(("bin/lab exec", "bin/lab fault"))

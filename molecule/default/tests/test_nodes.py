@@ -60,6 +60,7 @@ def test_a_lost_gpu_is_reported_and_an_unreachable_node_is_kept(cluster, gpu01, 
     assert "GPU 3 (0000:9b:00.0) fell off the bus" in verified.said
 
 
+@pytest.mark.long
 def test_jobs_run_again_after_every_machine_restarts(cluster, head, prometheus):
     queued = cluster.sbatch("--hold -N2 --gres=gpu:8", "srun hostname")
     with ThreadPoolExecutor() as pool:
