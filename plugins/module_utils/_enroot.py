@@ -75,6 +75,8 @@ def converge_pyxis(host: Host, parameters: Mapping[str, Any]) -> None:
             host.owe_restart(unit)
     names = _sources.install_packages(host, parameters["sources"], check_package)
     if host.check_mode and len(names) < len(parameters["sources"]):
+        if not PYXIS_CONF.exists():  # what it will say depends on the package
+            host.intend(f"write {PYXIS_CONF}")
         return
     listed = run("dpkg-query", "--listfiles", *names).splitlines()
     library = next((Path(name) for name in listed if name.endswith(f"/{PYXIS}")), None)
