@@ -9,7 +9,7 @@ from .layout import BUILT, STANDINS
 from .podman import checked
 
 # A SPANK plugin is built once for each Slurm release of the lab.
-SLURM_VERSIONS = {"22.05": 0x160508, "24.11": 0x180B05}
+SLURM_VERSIONS = {"22.05": 0x160508, "24.11": 0x180B05, "26.05": 0x1A0505}
 
 
 def build() -> bool:

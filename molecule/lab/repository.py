@@ -16,6 +16,7 @@ from standins.description import DRIVER_VERSION
 
 from . import registry
 from .layout import BUILT, STANDINS
+from .native import SLURM_VERSIONS
 from .podman import checked
 
 REPOSITORY = BUILT / "repository"
@@ -66,6 +67,9 @@ def _packages() -> Iterator[Package]:
         yield from _driver(version)
     yield Package(f"linux-headers-{os.uname().release}".lower().replace("_", "-"), "1", {})
     yield Package("linux-image-standin", "1", {})
+    for version in "12":
+        tool = {"etc/vendor-tool.conf": f"as shipped in {version}\n", "DEBIAN/conffiles": "/etc/vendor-tool.conf\n"}
+        yield Package("standin-vendor-tool", version, tool)
     engine: Files = {
         **_programs("dcgmi", "nv-hostengine"),
         **_unit("nvidia-dcgm", "ExecStart=/usr/bin/nv-hostengine -n"),
@@ -87,7 +91,7 @@ def _packages() -> Iterator[Package]:
     yield Package("grafana", "12.3.1", {**_programs("grafana-server"), **server})
     hooks = {f"usr/share/enroot/hooks.d/50-slurm-{name}.sh": "#!/bin/sh\n" for name in ("pmi", "pytorch")}
     yield Package("enroot", "4.1.2-1", {**_programs("enroot"), **hooks})
-    for release in ("22.05", "24.11"):
+    for release in SLURM_VERSIONS:
         plugin = {"usr/local/lib/slurm/spank_pyxis.so": BUILT / f"spank_pyxis-{release}.so"}
         yield Package("nvslurm-plugin-pyxis", f"0.24.0-{release}", plugin)
 

@@ -11,14 +11,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
+from harness.images import make_image
 from harness.lab_settings import SLURM_CONF
 from harness.metrics import Prometheus
 from harness.waiting import until
 from lab import machines
-from lab.layout import SSH_KEY
+from lab.layout import BUILT, SSH_KEY
 
 pytestmark = pytest.mark.usefixtures("in_sequence")
 QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+DEBS = "/opt/standins-built/repository"
+HISTORY = "sacct -anX -s CD -S 2020-01-01 -E now -o JobID,AllocTRES --parsable2"
 ACCOUNTS = {
     "accounting_state": "present",
     "accounting_qos": [{"name": "small", "limits": {"MaxTRESPerJob": "gres/gpu=4,mem=1T", "MaxWall": "1-00:00:00"}}],
@@ -140,6 +143,23 @@ def test_a_rolling_update_stops_at_a_failure_and_goes_on_from_there(cluster, hea
     cluster.await_idle("gpu02", "gpu03", "gpu04")
 
 
+def test_a_rolling_upgrade_keeps_the_driver_and_edited_files(cluster, bystander):
+    gpu02 = cluster["gpu02"]
+    versions = "dpkg-query -Wf '${Version} ' standin-vendor-tool nvidia-driver-cuda nvidia-fabricmanager"
+    for node in (gpu02, cluster["gpu03"]):
+        node.sh(f"dpkg --install {DEBS}/standin-vendor-tool_1.deb; echo edited >/etc/vendor-tool.conf")
+    assert "590" in gpu02.sh("apt-get update -qq; apt-cache madison nvidia-driver-cuda")
+    *driver, _ = gpu02.sh(versions).split()
+    update = {"rolling_upgrade": True, "rolling_id": "packages"}
+
+    listed = cluster.play("rolling_update", "--limit=gpu02", "--check", "--diff", **update)
+    assert ("+standin-vendor-tool" in listed.output, gpu02.sh(versions).split()) == (True, [*driver, "1"])
+    cluster.play("rolling_update", "--limit=gpu02", **update)
+    assert (gpu02.sh(versions).split(), gpu02.sh("cat /etc/vendor-tool.conf")) == ([*driver, "2"], "edited")
+    assert cluster["gpu03"].sh(versions).split() == [*driver, "1"]
+    assert cluster.srun("-w gpu02 --gres=gpu:8 hostname") == "gpu02"
+
+
 def test_a_node_is_removed_once_its_job_has_ended(cluster, head, declare, bystander):
     job = cluster.hold("-w gpu04")
     declare({})
@@ -207,7 +227,7 @@ def test_people_log_in_only_where_they_have_a_job(cluster, head, declare, bystan
 
 
 def test_a_destroyed_head_is_rebuilt_with_its_queue_and_its_history(cluster, head, tmp_path, bystander):
-    history = head.sh("sacct -anX -s CD -S 2020-01-01 -E now -o JobID,AllocTRES%80")
+    history = head.sh(HISTORY)
     queued = cluster.sbatch("--hold -t 5", "echo ran")
     cluster.play("backup", backup_directory=str(tmp_path / "backups"))
     (backup,) = (tmp_path / "backups").iterdir()
@@ -220,6 +240,64 @@ def test_a_destroyed_head_is_rebuilt_with_its_queue_and_its_history(cluster, hea
     cluster.play("restore", restore_from=str(backup))
 
     assert "gres/gpu=4" in history
-    assert head.sh("sacct -anX -s CD -S 2020-01-01 -E now -o JobID,AllocTRES%80") == history
+    assert head.sh(HISTORY) == history
     head.sh(f"scontrol release {queued.id}")
     assert (queued.wait(), queued.output) == ("COMPLETED", "ran")
+
+
+def test_the_history_moves_to_an_outside_database_which_outlives_the_head(cluster, head, declare, tmp_path, bystander):
+    password = "p@ss;w=rd$%{x}"
+    server = cluster.start_machine("db", "10.77.0.40")
+    server.write("/etc/mysql/mariadb.conf.d/70-site.cnf", "[mysqld]\nbind-address=10.77.0.40\nport=3307\n")
+    server.sh("apt-get update -qq && apt-get install -qq --no-install-recommends mariadb-server")
+    server.write("grant.sql", f"CREATE DATABASE jobs; GRANT ALL ON jobs.* TO keeper IDENTIFIED BY '{password}'")
+    server.sh("systemctl start mariadb; mariadb <grant.sql")
+    history = head.sh(HISTORY)
+    head.sh(f"mariadb-dump slurm_acct_db | mariadb -h{server.address} -P3307 -ukeeper -p'{password}' jobs")
+
+    declare(accounting_database={"host": server.address, "port": 3307, "name": "jobs", "user": "keeper"})
+    options = ("--tags=accounting", "--limit=head", "--diff", "-vvv")
+    wrong = cluster.refused(*options, accounting_password="mistyped")
+    assert ("Access denied for user 'keeper'" in wrong.said, wrong.changes) == (True, {})
+    declare(accounting_password=password)
+    assert password not in cluster.site(*options).said
+    head.sh("systemctl disable --now mariadb")
+    assert head.sh(HISTORY) == history
+    assert cluster.site(*options).changes == {}
+
+    cluster.play("backup", backup_directory=str(tmp_path))
+    later = cluster.sbatch("--gres=gpu:3 -t 5", "true")
+    history = until(lambda: (text := head.sh(HISTORY)) and f"\n{later.id}|" in text and text)
+    machines.remove("head")
+    cluster.start_machine("head", head.address)
+    cluster.play("restore", restore_from=str(next(tmp_path.glob("*.tar.gz"))))
+    assert set(history.splitlines()) - set(head.sh(HISTORY).splitlines()) == set()
+    assert not head.exists("/usr/sbin/mariadbd")
+
+
+def test_slurm_goes_to_another_release_only_by_its_playbook(cluster, head, declare, tmp_path, bystander):
+    # Debian testing has the only newer packages. Its lists expire in a week, which a caching mirror may miss.
+    for machine in cluster:
+        machine.write("/etc/apt/apt.conf.d/00lab-age", 'Acquire::Check-Valid-Until "false";\n')
+    key = head.sh("cat /etc/apt/trusted.gpg.d/debian-archive-trixie-automatic.asc")
+    history, queued = head.sh(HISTORY), cluster.sbatch("--hold -t 5", "echo ran")
+    declare(
+        slurm_version="26.05",
+        slurm_repository={"url": "http://deb.debian.org/debian", "suite": "forky", "components": ["main"], "key": key},
+        backup_directory=str(tmp_path),
+    )
+    pyxis = [{"file": str(BUILT / "repository/nvslurm-plugin-pyxis_0.24.0-26.05.deb")}]
+    assert "site never changes the release" in cluster.refused().said
+    assert "gpuops_slurm_upgrade=true" in cluster.refused(playbook="upgrade_slurm").said
+    assert "needs all hosts" in cluster.refused("--limit=head", playbook="upgrade_slurm", slurm_upgrade=True).said
+    assert head.sh("sinfo --version") == "slurm-wlm 24.11.5"
+
+    cluster.play("upgrade_slurm", slurm_upgrade=True, pyxis_packages=pyxis)
+    assert len(list(tmp_path.glob("*.tar.gz"))) == 1
+    assert {version[:5] for version in head.sh("sinfo --noheader --Node --format=%v").split()} == {"26.05"}
+    assert head.sh(HISTORY) == history
+    head.sh(f"scontrol release {queued.id}")
+    assert (queued.wait(), queued.output) == ("COMPLETED", "ran")
+    assert cluster.srun(f"-t 5 --container-image={make_image(head)} sh -c 'echo $FROM_IMAGE'") == "yes"
+    assert "NCCL_INSPECTOR_ENABLE=1" in cluster.srun("-t 5 --gres=gpu:1 --nccl-inspector env")
+    assert cluster.site(pyxis_packages=pyxis).changes == {}
