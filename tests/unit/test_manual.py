@@ -42,7 +42,9 @@ def test_ansible_doc_shows_every_one(kind, pattern):
     shown = subprocess.run(
         ["ansible-doc", f"--type={kind}", *names], stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
-    assert (shown.returncode, shown.stderr) == (0, "")
+    # ansible-core 2.22 warns about a collection of its own when it lists roles.
+    complaints = [text for text in shown.stderr.split("[WARNING]") if text.strip() and "_protomatter" not in text]
+    assert (shown.returncode, complaints) == (0, [])
     assert sorted(re.findall(r"(?m)^> [A-Z]+:? \W*(gpuops\.slurm\.\w+)", shown.stdout)) == sorted(names)
 
 
