@@ -45,7 +45,7 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
         and _files.read_text(Path(parameters["dump_root"], TOKEN)) != parameters["token"]
     ):
         raise Failure(
-            f"{parameters['dump_root']} is not the directory that the login host has under that name, so reports would "
+            f"{parameters['dump_root']} is not the directory that other hosts have under that name, so reports would "
             "miss this host's ranks; set gpuops_nccl_dump_root to a shared directory"
         )
     return {}

@@ -20,14 +20,19 @@ options:
     type: str
     required: true
     choices: [server, client]
-  exports:
-    description: For a server, the text of its exports file.
-    type: str
-    default: ""
-  directories:
-    description: Those that it exports.
+  shares:
+    description: For a server, each with C(path), C(state) and C(export_options). An export that is not named stays.
     type: list
-    elements: path
+    elements: dict
+    default: []
+  clients:
+    description: The addresses to export to, by host.
+    type: dict
+    default: {}
+  unmounted:
+    description: The hosts that have unmounted the absent shares, and so may lose them.
+    type: list
+    elements: str
     default: []
   mounts:
     description: For a client, each with C(path), C(state), C(hide_local) and the text of its C(unit).
@@ -60,8 +65,9 @@ def main() -> None:
     arguments = {
         **PACKAGES,
         "side": {"type": "str", "required": True, "choices": ["server", "client"]},
-        "exports": {"type": "str", "default": ""},
-        "directories": {"type": "list", "elements": "path", "default": []},
+        "shares": {"type": "list", "elements": "dict", "default": []},
+        "clients": {"type": "dict", "default": {}},
+        "unmounted": {"type": "list", "elements": "str", "default": []},
         "mounts": {"type": "list", "elements": "dict", "default": []},
     }
     converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), nfs.converge)

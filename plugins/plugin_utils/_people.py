@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from ..module_utils._errors import Failure
@@ -61,5 +62,13 @@ def shares(inventory: Inventory, records: Mapping[str, Record]) -> dict[str, Any
     return {
         "all": found,
         "servers": sorted({share["server"] for share in found if ":" not in share["server"]}),
-        "clients": " ".join(sorted(record["address"] for record in records.values())) if found else "",
+        "clients": {host: record["address"] for host, record in records.items()} if found else {},
     }
+
+
+def server_of(path: str, shares: Mapping[str, Any]) -> str | None:
+    """The host of ours that exports it. Only there can root write to it, since clients are squashed."""
+    present = (share for share in shares["all"] if share["state"] == "present")
+    holders = [share for share in present if PurePosixPath(path).is_relative_to(share["path"])]
+    nearest = max(holders, key=lambda share: len(share["path"]), default=None)
+    return nearest["server"] if nearest and nearest["server"] in shares["servers"] else None

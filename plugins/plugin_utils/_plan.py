@@ -64,6 +64,8 @@ def plan(
             "but jobs that look up their peers do. To do it now, run site with --tags common",
             *joined,
         )
+    shares = _people.shares(inventory, everyone)
+    first_login_host = next(iter(inventory.groups.get(LOGIN, [])), inventory.head)
     return {
         "image": False,
         "joined": bool(site),
@@ -99,9 +101,9 @@ def plan(
             for host in surveys.keys() & compute
             if surveys[host]["facts"]["tcpxo"] and surveys[host]["wanted"]["tcpxo"]
         },
-        "shares": _people.shares(inventory, everyone),
+        "shares": shares,
         "drivers_due": any(_node_records.driver_due(surveys[host]) for host in surveys.keys() & compute),
-        "first_login_host": next(iter(inventory.groups.get(LOGIN, [])), inventory.head),
+        "dump_keeper": _people.server_of(inventory.shared["nccl_dump_root"], shares) or first_login_host,
         "removed_after_slurm": _components.removed_after_slurm(inventory.shared),
         "files": {
             "slurm_conf": files.slurm_conf.pairs(),

@@ -17,7 +17,7 @@ from plugins.module_utils._burn_in import judge, nccl_tests
 from plugins.module_utils._errors import Failure
 from plugins.module_utils._people import nfs, pam, users
 from plugins.module_utils._slurm import impact, join
-from support.planning import plan
+from support.planning import GROUPS, plan
 
 HOSTS = ("head", "gpu1", "gpu2")
 
@@ -45,6 +45,20 @@ def test_the_sites_hooks_and_flags_stay_in_force(version, chained):
 )
 def test_the_sites_order_of_gpus(gres, minors):
     assert joined("", gres=gres)["nodes"]["gpu1"]["hooks"]["slurm_minors"] == minors
+
+
+@pytest.mark.parametrize(
+    ("shares", "keeper"),
+    [
+        ([], "door"),
+        ([{"path": "/home/"}], "head"),
+        ([{"path": "/home"}, {"path": "/home/nccl-inspector", "server": "gpu2"}], "gpu2"),
+        ([{"path": "/home"}, {"path": "/home/nccl-inspector", "server": "filer:/dumps"}], "door"),
+        ([{"path": "/home/nccl"}, {"path": "/home", "state": "absent"}], "door"),
+    ],
+)
+def test_the_dump_root_is_kept_where_root_is_not_squashed(shares, keeper):
+    assert plan(groups={**GROUPS, "slurm_login": ["door"]}, nfs_shares=shares)["dump_keeper"] == keeper
 
 
 def test_leaving_includes_nothing():
@@ -173,3 +187,17 @@ def test_a_mount_that_would_hide_files_is_refused(tmp_path):
     (tmp_path / "admin").mkdir()
     with pytest.raises(Failure, match="would hide admin"):
         nfs.refuse_to_hide({"path": tmp_path, "hide_local": False})
+
+
+def test_a_host_keeps_an_export_until_it_has_unmounted_it():
+    def run(before, unmounted, clients="abc", **shares):
+        declared = [{"path": f"/{name}", "state": state, "export_options": "rw"} for name, state in shares.items()]
+        return nfs.exports_text(before, declared, {host: f"{host}.lan" for host in clients}, list(unmounted))
+
+    both = run("", "", data="present", home="present")
+    assert run(both, "", data="absent") == run(both, "abc") == both
+    partly = run(both, "ab", data="absent", home="present")
+    assert partly.splitlines()[1:] == ["/data -rw c.lan", "/home -rw a.lan b.lan c.lan"]
+    assert run(partly, "", data="absent", home="present") == partly
+    assert run(partly, "", clients="ab").splitlines()[1:] == ["/home -rw a.lan b.lan"]
+    assert run(partly, "abc", data="absent", home="absent") is None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from .._errors import Failure
 from .._host import Host
 
 EXPORTS = Path("/etc/exports.d/gpuops.exports")
+HEADING = "# Managed by gpuops.slurm; edits are overwritten.\n"
 SERVER = "nfs-server.service"
 
 
@@ -28,11 +29,30 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> None:
         _mount(host, mount)
 
 
+def exports_text(
+    before: str, shares: Sequence[Mapping[str, Any]], clients: Mapping[str, str], unmounted: Collection[str]
+) -> str | None:
+    """A host keeps an export until it has unmounted it; otherwise its jobs would get stale file handles."""
+    absent = {share["path"] for share in shares if share["state"] == "absent"}
+    known, released = set(clients.values()), {address for name, address in clients.items() if name in unmounted}
+    lines = {}
+    for path, options, addresses in re.findall(r"(?m)^(/\S+) -(\S+) (.*)", before):
+        if left := known.intersection(addresses.split()) - (released if path in absent else set()):
+            lines[path] = f"{path} -{options} {' '.join(sorted(left))}\n"
+    for share in (share for share in shares if share["state"] == "present"):
+        lines[share["path"]] = f"{share['path']} -{share['export_options']} {' '.join(sorted(known))}\n"
+    return HEADING + "".join(lines[path] for path in sorted(lines)) if lines else None
+
+
 def _export(host: Host, parameters: Mapping[str, Any]) -> None:
-    if exports := _files.unless_blank(parameters["exports"]):
+    shares = parameters["shares"]
+    if exports := exports_text(_files.read_text(EXPORTS), shares, parameters["clients"], parameters["unmounted"]):
         host.packages(parameters["packages"])
-        for path in (path for path in map(Path, parameters["directories"]) if not path.is_dir()):
-            host.directory(path)
+    for share in shares:
+        if share["state"] == "present" and not Path(share["path"]).is_dir():
+            host.directory(Path(share["path"]))
+        elif share["state"] == "absent" and parameters["unmounted"] and f"\n{share['path']} " in (exports or ""):
+            host.warnings.append(f"{share['path']} stays exported to the hosts that no run has unmounted it on")
     host.file(EXPORTS, exports, restarts="exports")
     if exports:
         host.service(SERVER)
@@ -41,14 +61,15 @@ def _export(host: Host, parameters: Mapping[str, Any]) -> None:
     host.restarted("exports")
 
 
+def _mounted(path: str | Path) -> bool:
+    """From the kernel's table, since asking the directory fails or hangs when its server does."""
+    return any(line.split()[4] == str(path) for line in _files.read_text(Path("/proc/self/mountinfo")).splitlines())
+
+
 def refuse_to_hide(mount: Mapping[str, Any]) -> None:
     """Under /home there is often the key with which Ansible logs in."""
     path = Path(mount["path"])
-    if (
-        not mount["hide_local"]
-        and not os.path.ismount(path)
-        and (found := sorted(item.name for item in path.glob("*")))
-    ):
+    if not mount["hide_local"] and not _mounted(path) and (found := sorted(item.name for item in path.glob("*"))):
         raise Failure(
             f"mounting {path} would hide {', '.join(found[:5])}. Copy what is needed to the server, SSH keys too, "
             "and then set hide_local for this share"
@@ -62,12 +83,12 @@ def _mount(host: Host, mount: Mapping[str, Any]) -> None:
     if mount["state"] == "absent":
         if before and host.intend(f"unmount {mount['path']}"):
             # Not by systemctl, which would also stop what depends on it.
-            if os.path.ismount(mount["path"]) and (result := attempt("umount", mount["path"])).returncode:
+            if _mounted(mount["path"]) and (result := attempt("umount", mount["path"])).returncode:
                 raise Failure(f"{mount['path']} stays mounted: {complaint(result)}")
             run("systemctl", "disable", unit)
         host.files([{"path": str(path)}], present=False)
         return
-    if not before and os.path.ismount(mount["path"]):
+    if not before and _mounted(mount["path"]):
         raise Failure(f"{mount['path']} is mounted by other means; take it out of gpuops_nfs_shares, or unmount it")
     host.files([{"path": str(path), "content": mount["unit"]}])
     if before not in ("", mount["unit"]) and _systemd.state(unit).active:

@@ -1,5 +1,5 @@
 ---
-- name: Make and prune the dump root on the first login host, whatever the limit
+- name: Make and prune the dump root on its file server or the first login host, whatever the limit
   gpuops.slurm.nccl_dumps:
     state: "{{ 'present' if gpuops.wanted.nccl_inspector else 'absent' }}"
     dump_root: "{{ gpuops.settings.nccl_dump_root }}"
@@ -10,7 +10,7 @@
         content: "{{ lookup('ansible.builtin.file', 'prune.timer', rstrip=false) }}"
         restarts: gpuops-nccl-prune.timer
   when: not gpuops_cluster.image
-  delegate_to: "{{ gpuops_cluster.first_login_host | default(inventory_hostname) }}"
+  delegate_to: "{{ gpuops_cluster.dump_keeper | default(inventory_hostname) }}"
   run_once: true
   ignore_unreachable: true
   register: nccl_inspector_dumps
