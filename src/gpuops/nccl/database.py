@@ -10,9 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
-from . import dumps
+from . import dumps, engine
 
 # What does not fit goes to the temporary directory.
 MEMORY_LIMIT = "1200MB"
@@ -75,7 +73,7 @@ FROM recent JOIN member USING (file, comm, rank, host, pid);
 class Database:
     def __init__(self, scratch: Path) -> None:
         offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-        self._connection = duckdb.connect(
+        self._connection = engine.load().connect(
             config={"memory_limit": MEMORY_LIMIT, "temp_directory": str(scratch / "spill"), **offline}
         )
         self._connection.execute(f"SET enable_progress_bar = false; CREATE TYPE operation AS ENUM {OPERATIONS}")
@@ -86,7 +84,7 @@ class Database:
         self._connection.execute(sql, parameters or None)
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self._connection.execute(sql).fetchall()
+        return list(self._connection.execute(sql).fetchall())
 
     def value(self, sql: str) -> Any:
         return self.rows(sql)[0][0]
@@ -146,6 +144,7 @@ def _literal(names: list[str]) -> str:
 
 @contextlib.contextmanager
 def load(found: dumps.Dumps, since_seconds: float | None) -> Iterator[Database]:
+    duckdb = engine.load()
     with tempfile.TemporaryDirectory(prefix="gpuops-") as name:
         scratch, sizes = Path(name), [path.stat().st_size for path in found.paths]
         database = Database(scratch)

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.training import Fault, Training, drawn
+from gpuops import processes
+from gpuops.errors import BadInput
 from gpuops.nccl import report
 
 RECORDED = Path(__file__).with_name("inspector")
@@ -145,3 +147,12 @@ def test_names_stay_text(gpuops, logs, tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert "<script>\\x1b[2J" in output
     assert ("<script" in page, "&lt;script&gt;" in page, "http:" in page) == (False, True, False)
+
+
+def test_a_processor_that_duckdb_would_crash_on_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "PROC", tmp_path)
+    (tmp_path / "cpuinfo").write_text("processor\t: 0\nflags\t\t: fpu sse4_2 avx\n")
+    with pytest.raises(BadInput, match="AVX2"):
+        report.build([RECORDED / "late-rank"])
+    (tmp_path / "cpuinfo").write_text("processor\t: 0\nFeatures\t: fp asimd\n")
+    assert named(report.build([RECORDED / "late-rank"]))
