@@ -40,3 +40,5 @@ class Job:
 
 # For a job script: say "holding", and stay until the test releases the job.
 HOLD = "echo holding; until [ -e ~/go-$SLURM_JOB_ID ]; do sleep 0.2; done; rm ~/go-$SLURM_JOB_ID"
+# The lab's device files have no driver behind them, so a GPU that the job may use gives "No such device".
+OPENABLE = """bash -c 'for f in /dev/nvidia?; do head -c0 $f 2>&1 | grep -q "not permitted" || echo ${f: -1}; done'"""

@@ -1,4 +1,4 @@
-"""The lab's images: a bare Debian, and one that the `image` playbook has installed Slurm into."""
+"""The lab's images: a bare Debian, the same after the `image` playbook, and that with a kernel and QEMU."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import machines
-from .layout import CHECKOUT, INSTALLED_IMAGE, INVENTORY, NAME, SUBNET, bare_image
-from .podman import checked, exists, podman
+from .layout import CHECKOUT, INSTALLED_IMAGE, INVENTORY, NAME, SUBNET, VIRTUAL_IMAGE, bare_image, container
+from .podman import checked, common_options, exists, podman
 
 IMAGE_SOURCES = ("playbooks", "plugins", "roles", "src/gpuops", "inventories/lab/group_vars")
 # runc, because in a container podman cannot use the runtime that Debian gives it.
@@ -26,6 +26,12 @@ BARE_SETUP = (
     "echo StrictModes no >>/etc/ssh/sshd_config.d/lab.conf",
     # Nothing in a node may set the host's kernel settings, or fetch packages unasked.
     "systemctl mask systemd-sysctl.service systemd-binfmt.service apt-daily.timer apt-daily-upgrade.timer",
+)
+VIRTUAL_SETUP = (
+    "apt-get update -qq",
+    "apt-get install -qq --no-install-recommends linux-image-cloud-amd64 e2fsprogs qemu-system-x86",
+    "apt-get clean",
+    "echo update_initramfs=no >/etc/initramfs-tools/update-initramfs.conf",  # minutes, under emulation
 )
 FORGET_IDENTITY = "rm -f /etc/ssh/ssh_host_* /etc/hosts /etc/lab-booted; : >/etc/machine-id"
 
@@ -61,7 +67,7 @@ def remove_stale() -> bool:
     label = f'--format={{{{index .Labels "{NAME}.sources"}}}}'
     if not exists("image", INSTALLED_IMAGE) or _sources_digest() in podman("image", "inspect", label, INSTALLED_IMAGE):
         return False
-    podman("rmi", "--force", INSTALLED_IMAGE)
+    podman("rmi", "--force", "--ignore", VIRTUAL_IMAGE, INSTALLED_IMAGE)
     return True
 
 
@@ -71,6 +77,18 @@ def build_installed() -> bool:
     builder = machines.Machine("builder", f"{SUBNET}.9", bare_image("trixie"), hostname="builder")
     with built(builder, INSTALLED_IMAGE, groups=["slurm_head", "slurm_compute", "slurm_login"]):
         return True
+
+
+def build_virtual() -> bool:
+    if exists("image", VIRTUAL_IMAGE):
+        return False
+    builder, script = container("builder"), "; ".join(VIRTUAL_SETUP)
+    try:
+        podman("run", *common_options(), f"--name={builder}", "--no-hosts", INSTALLED_IMAGE, "sh", "-ec", script)
+        podman("commit", "--quiet", builder, VIRTUAL_IMAGE)
+    finally:
+        machines.remove("builder")
+    return True
 
 
 @contextlib.contextmanager

@@ -16,6 +16,7 @@ NAME = "gpuops-lab"
 SUBNET = "10.77.0"
 HOME_VOLUME = f"{NAME}-home"
 INSTALLED_IMAGE = f"localhost/{NAME}-installed"
+VIRTUAL_IMAGE = f"localhost/{NAME}-virtual"
 
 
 def container(host: str) -> str:

@@ -14,10 +14,11 @@ from pathlib import Path
 from standins import description
 
 from . import native, repository, trtllm
-from .layout import BUILT, HOME_VOLUME, NAME, SSH_KEY, STANDINS, STATE, SUBNET, container, node_directory
+from .layout import BUILT, HOME_VOLUME, NAME, SSH_KEY, STANDINS, STATE, SUBNET, VIRTUAL_IMAGE, container, node_directory
 from .podman import LABEL, PODMAN, LabError, checked, common_options, exists, ours, podman
 
 BOOT_SECONDS = 90
+VIRTUAL_BOOT_SECONDS = 600
 NVIDIA_MAJOR = 195
 
 
@@ -75,7 +76,8 @@ def start(machine: Machine) -> bool:
         return True
     remove(machine.name)
     _describe(machine)
-    podman("run", "--detach", f"--label=recipe={recipe}", *options, machine.image, "/opt/standins/run", "boot")
+    program = "guest" if machine.image == VIRTUAL_IMAGE else "boot"
+    podman("run", "--detach", f"--label=recipe={recipe}", *options, machine.image, "/opt/standins/run", program)
     _wait_for_boot(machine.name)
     return True
 
@@ -125,6 +127,7 @@ def _options(machine: Machine) -> list[str]:
         f"--volume={STANDINS}:/opt/standins:ro",
         f"--volume={BUILT}:/opt/standins-built:ro",
         f"--volume={node_directory(machine.name)}:/etc/lab",
+        *(("--device=/dev/net/tun", "--stop-signal=SIGTERM") if machine.image == VIRTUAL_IMAGE else ()),
     ]
 
 
@@ -137,13 +140,17 @@ def _answers_ssh(address: str) -> bool:
 
 
 def _wait_for_boot(host: str) -> None:
-    deadline = time.monotonic() + BOOT_SECONDS
+    seconds, enter = BOOT_SECONDS, [*PODMAN, "exec", container(host)]
+    if podman("inspect", "--format={{.ImageName}}", container(host)).startswith(VIRTUAL_IMAGE):
+        trusting = ("-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", "-oBatchMode=yes")
+        seconds, enter = VIRTUAL_BOOT_SECONDS, ["ssh", *trusting, f"-i{SSH_KEY}", f"root@{address(host)}"]
+    deadline = time.monotonic() + seconds
     # Logins are refused until systemd-user-sessions has run.
-    ready = [*PODMAN, "exec", container(host), "systemctl", "is-active", "ssh", "systemd-user-sessions"]
+    ready = [*enter, "systemctl", "is-active", "ssh", "systemd-user-sessions"]
     while subprocess.run(ready, capture_output=True, check=False).stdout.split() != [b"active"] * 2:
         if time.monotonic() > deadline:
             log = subprocess.run([*PODMAN, "logs", container(host)], capture_output=True, text=True, check=False)
-            raise LabError(f"{host} did not boot within {BOOT_SECONDS} s:\n{log.stdout}{log.stderr}")
+            raise LabError(f"{host} did not boot within {seconds} s:\n{log.stdout}{log.stderr}")
         time.sleep(0.3)
 
 

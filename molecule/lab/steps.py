@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 
 from . import images, machines
-from .layout import INSTALLED_IMAGE, bare_image
+from .layout import INSTALLED_IMAGE, VIRTUAL_IMAGE, bare_image
 from .podman import LabError
 
 
@@ -15,11 +15,12 @@ def start(variables: dict[str, object]) -> bool:
     """Start the machine that a host's lab_* inventory variables describe."""
     name = str(variables["inventory_hostname"])
     suite = variables.get("lab_bare")
+    installed = VIRTUAL_IMAGE if variables.get("lab_virtual") else INSTALLED_IMAGE
     return machines.start(
         machines.Machine(
             name=name,
             address=str(variables["ansible_host"]),
-            image=bare_image(str(suite)) if suite else INSTALLED_IMAGE,
+            image=bare_image(str(suite)) if suite else installed,
             hostname=str(variables.get("lab_hostname", name)),
             gpus=int(str(variables.get("lab_gpus", 0))),
             gpu_model=str(variables.get("lab_gpu_model", machines.Machine.gpu_model)),
@@ -35,6 +36,7 @@ def run(step: str, argument: str = "") -> bool:
         "prepare": machines.prepare_host,
         "bare-image": lambda: images.build_bare(argument),
         "installed-image": images.build_installed,
+        "virtual-image": images.build_virtual,
         "remove-stale-image": images.remove_stale,
         "start": lambda: start(json.loads(argument)),
         "remove-machines": lambda: machines.remove_all(images=False),

@@ -34,6 +34,15 @@
       delegate_to: localhost
       run_once: true # noqa: run-once[task]
 
+    - name: Add a kernel and QEMU to that
+      ansible.builtin.command:
+        argv: "{{ step + ['virtual-image'] }}"
+      when: lab_virtual | default(false)
+      register: result
+      changed_when: result.stdout == 'changed'
+      delegate_to: localhost
+      run_once: true # noqa: run-once[task]
+
     - name: Start the machines
       ansible.builtin.command:
         argv: "{{ step + ['start', machine | to_json] }}"

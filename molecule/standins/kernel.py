@@ -39,6 +39,7 @@ def boot(node: Node) -> None:
     a3mega.load_listed_modules()
     DROP_CACHES.touch()
     mount(DROP_CACHES, Path("/proc/sys/vm/drop_caches"), MS_BIND)
+    KMSG.unlink(missing_ok=True)  # a virtual machine has its own
     os.close(os.open(KMSG, os.O_CREAT | os.O_EXCL, 0o600))
     # Ansible knows a reboot by this.
     DROP_CACHES.with_name("boot_id").write_text(f"{uuid.uuid4()}\n")

@@ -4,11 +4,9 @@ import subprocess
 
 import pytest
 
+from harness.jobs import OPENABLE
 from harness.waiting import until
 from standins.description import SHUFFLED_MINORS
-
-# The lab's device files have no driver behind them, so a GPU that the job may use gives "No such device".
-OPENABLE = """bash -c 'for n in {0..7}; do head -c0 /dev/nvidia$n 2>&1 | grep -q "not permitted" || echo $n; done'"""
 
 
 def test_a_job_spans_both_nodes_with_all_gpus(cluster):
