@@ -50,7 +50,7 @@ class Action(UsesCache):
         directory = self._connection._shell.tmpdir or self._make_tmp_path()
         digest = sha256(path)
         remote = f"{directory}/{digest[:12]}-{path.name}"
-        self._transfer_file(str(path), remote)  # type: ignore[no-untyped-call]
+        self._transfer_file(str(path), remote)  # type: ignore[no-untyped-call, unused-ignore]
         return {"path": remote, "sha256": digest}
 
 
