@@ -47,9 +47,9 @@ def call(function: Callable[[], Any], seconds: float) -> Any:
     return outcome.items[0]
 
 
-def become(uid: int, gid: int, name: str) -> None:
-    """For use inside such a function."""
-    os.initgroups(name, gid)
+def become(uid: int, gid: int, name: str | None = None) -> None:
+    """Drop root inside such a function. With the user's name, the process gets that user's other groups too."""
+    os.setgroups(os.getgrouplist(name, gid) if name else [])
     os.setgid(gid)
     os.setuid(uid)
 

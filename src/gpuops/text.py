@@ -28,16 +28,11 @@ def some(names: Iterable[str]) -> str:
 
 def read(path: str, limit_mb: int, *, is_log: bool = False) -> str:
     """A file's text, unpacked if need be. "-" is standard input. Only a log may hold bytes that are not UTF-8."""
-    limit = limit_mb << 20
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            data = file.read(limit + 1)
+            data = unpacked(file.read((limit_mb << 20) + 1), limit_mb, path)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from error
-    if data.startswith(GZIP) and len(data) <= limit:
-        data = _unpack(data, limit + 1, path)
-    if len(data) > limit:
-        raise BadInput(f"{path} is larger than the limit of {limit_mb} MB")
     try:
         return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace" if is_log else "strict").read()
     except UnicodeDecodeError as error:
@@ -45,11 +40,17 @@ def read(path: str, limit_mb: int, *, is_log: bool = False) -> str:
         raise BadInput(f"{path}, line {line}: this is not UTF-8; save the file as UTF-8") from error
 
 
-def _unpack(data: bytes, size: int, path: str) -> bytes:
-    import gzip
-    import zlib
+def unpacked(data: bytes, limit_mb: int, name: str) -> bytes:
+    """The limit holds before and after gzip."""
+    limit = limit_mb << 20
+    if data.startswith(GZIP) and len(data) <= limit:
+        import gzip
+        import zlib
 
-    try:
-        return gzip.GzipFile(fileobj=io.BytesIO(data)).read(size)
-    except (OSError, EOFError, zlib.error) as error:
-        raise BadInput(f"{path} is a damaged gzip file: {error}") from error
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise BadInput(f"{name} is a damaged gzip file: {error}") from error
+    if len(data) > limit:
+        raise BadInput(f"{name} is larger than the limit of {limit_mb} MB")
+    return data

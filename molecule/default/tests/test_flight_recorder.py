@@ -2,11 +2,15 @@
 
 import json
 import re
+import shutil
+import subprocess
 
 import pytest
 
 from harness.images import make_image
 from harness.waiting import until
+from lab.layout import HOME_VOLUME
+from lab.podman import podman
 
 ROOT = "/home/nccl-inspector"
 DUMP, OLD_DUMP, PIPE = "TORCH_FR_DUMP_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
@@ -43,6 +47,21 @@ def test_a_job_that_planned_nothing_gets_its_late_rank_named_while_it_runs(clust
     assert gpu02.sh("ls /dev/shm | grep gpuops-", check=False) == ""
     assert head.sh(f"gpuops nccl report {job.id}", "user1").startswith(f"pid {late['pid']} on gpu02 (rank 3, GPU 1)")
     assert head.run(f"ls {ROOT}/{job.id}", "user2").rc != 0
+
+
+@pytest.mark.long
+def test_the_report_says_how_the_late_ranks_gpu_fared_in_those_minutes(cluster, head, gpu02, hooks):
+    gpu02.fault("throttle", 1)
+    job = training(cluster, "-w gpu02 --gres=gpu:2", f"srun torch-app --children 2 --late 1 {END}", 2)
+
+    def measured():
+        (late,) = json.loads(head.sh(f"gpuops nccl report {job.id} --json", "user1"))["stragglers"]
+        return late["gpu_state"].startswith("In those minutes") and late
+
+    late = until(measured, 120)
+    assert late["gpu_state"].startswith("In those minutes gpu02 GPU 1 was thermally throttled")
+    assert (late["throttled"]["thermal"] > 0.5, late["clock_hertz"] > 0) == (True, True)
+    assert finish(head, job) == "COMPLETED"
 
 
 def test_two_launchers_in_one_step_both_run_and_are_told_apart(cluster, head):
@@ -102,3 +121,23 @@ def test_a_container_can_make_its_pipe_and_write_its_dump(cluster, head):
     script = f"test -w ${{{PIPE}%/*}} && echo dump >${{{DUMP}}}0 && echo ${{{DUMP}}}0"
     dump = cluster.srun(f"--container-image={make_image(head)} sh -c '{script}'")
     assert (dump.startswith(ROOT), head.sh(f"cat {dump}", "user1")) == (True, "dump")
+
+
+@pytest.mark.long
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba, to get Apptainer from conda-forge")
+def test_a_job_under_apptainer_runs_and_its_dumps_need_a_bind(cluster, head):
+    """The real Apptainer. Its image borrows the node's programs."""
+    home = podman("volume", "inspect", "--format={{.Mountpoint}}", HOME_VOLUME)
+    install = ["micromamba", "create", "--yes", "--quiet", "--channel=conda-forge", "apptainer"]
+    subprocess.run([*install, f"--prefix={home}/apptainer", "--relocate-prefix=/home/apptainer"], check=True)
+    head.sh("mkdir -p sandbox/{etc,usr,opt,run}; ln -sf usr/{bin,lib,lib64} sandbox/", "user1")
+    start = "srun /home/apptainer/bin/apptainer exec --userns --bind /usr,/opt,/run,/etc/lab"
+    for options, dumps in ((f"--bind {ROOT}", 2), (f"--bind {ROOT} --pid", 2), ("", 0), ("--containall -B $PWD", 0)):
+        script = f"{start} {options} sandbox torch-app --children 2 --late 1 $PWD/{END}"
+        job = training(cluster, "--gres=gpu:2", script, 2)
+        asked = head.run(f"gpuops nccl report {job.id} --json", "user1")
+        assert finish(head, job) == "COMPLETED", options
+        if dumps:
+            assert [late["rank"] for late in json.loads(asked.stdout)["stragglers"]] == [1], options
+        else:
+            assert (asked.rc, "Flight Recorder" in asked.stderr or "not mounted" in asked.stderr) == (2, True)

@@ -73,8 +73,9 @@ def _add_nccl(report: Report, sources: Sources) -> None:
         report["nccl"] = of_job.as_owner(places)
     except PermissionError:
         report["missing"].append("NCCL: only the job's owner can read its dumps")
+    except nccl.NoFiles:
+        report["missing"].append(NOT_PROFILED)
     except (Failure, OSError) as failure:
-        nothing = isinstance(failure, nccl.NoRecords) and "holds no file" in str(failure)
-        report["missing"].append(NOT_PROFILED if nothing else f"NCCL: {failure}")
+        report["missing"].append(f"NCCL: {failure}")
     else:
         report["stragglers"] = [{**late, **gpus.trace(late, sources.records)} for late in report["nccl"]["stragglers"]]

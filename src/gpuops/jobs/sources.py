@@ -7,7 +7,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .. import files, paths, programs, slurm
 from ..errors import BadInput, Failure
@@ -32,20 +32,23 @@ class Sources:
         self.parts: list[queue.Entry] = []  # all of an array or a heterogeneous job; `entry` is one of them
         self.earlier_run = self.forgetful = False
         self.silent: list[str] = []
-        addresses = {}
+        self._addresses: dict[str, str] = {}
         with self._optional("Slurm"):
-            self.parts, addresses = queue.find(name), slurm.addresses()
-        self.entry = queue.most_telling(self.parts) if self.parts else self._from_records(name, addresses)
+            self.parts, self._addresses = queue.find(name), slurm.addresses()
+        self.entry = queue.most_telling(self.parts) if self.parts else self._from_records(name)
         with self._optional("Slurm"):
             whole_array = name.isdecimal() and self.entry.label.startswith(f"{name}_")
             self.forgetful = whole_array and "slurmdbd" not in slurm.setting("AccountingStorageType")
         if self.parts and not self.entry.nodes:
-            self._take_earlier_run(addresses)
+            self._take_earlier_run()
         self.nodes = slurm.expand(self.entry.nodes) if self.entry.nodes else []
         if self.nodes:
-            self._read_records(addresses)
+            self._read_records()
             with self._optional("GPU metrics"):
                 self._read_metrics()
+
+    def addresses_of(self, names: Iterable[str]) -> dict[str, str]:
+        return {node: self._addresses.get(node, node) for node in names}
 
     @contextlib.contextmanager
     def _optional(self, source: str) -> Iterator[None]:
@@ -54,9 +57,9 @@ class Sources:
         except Failure as failure:
             self.missing.append(f"{source}: {failure}")
 
-    def _from_records(self, name: str, addresses: dict[str, str]) -> queue.Entry:
+    def _from_records(self, name: str) -> queue.Entry:
         """Without accounting, Slurm forgets a job five minutes after its end. Nodes check PrivateData themselves."""
-        answers = self._search(int(name), addresses) if name.isdecimal() else nodes.Answers([], {})
+        answers = self._search(int(name)) if name.isdecimal() else nodes.Answers([], {})
         if not (found := nodes.latest_run(answers.records)):
             if self.missing:
                 raise Failure(f"job {name} cannot be looked up. {self.missing[0]}")
@@ -76,17 +79,17 @@ class Sources:
             cpus=cpus or None,
         )
 
-    def _search(self, job_id: int, addresses: dict[str, str]) -> nodes.Answers:
+    def _search(self, job_id: int) -> nodes.Answers:
         likely: set[str] = set()
         with contextlib.suppress(Failure):
             likely = {gpu["node"] for gpu in self.prometheus.gpus_of(job_id)} if self.prometheus else set()
-        return nodes.ask(job_id, {node: addresses.get(node, node) for node in likely or addresses})
+        return nodes.ask(job_id, self.addresses_of(likely or self._addresses))
 
-    def _take_earlier_run(self, addresses: dict[str, str]) -> None:
+    def _take_earlier_run(self) -> None:
         """Slurm shows a job that was preempted or requeued as if it had never had nodes."""
         if not queue.may_have_run(self.entry):
             return
-        answers = self._search(self.entry.id, addresses)
+        answers = self._search(self.entry.id)
         found = nodes.latest_run([record for record in answers.records if record["uid"] == self.entry.uid])
         self.earlier_run = True
         if found:
@@ -96,8 +99,8 @@ class Sources:
         else:
             self.missing.append(f"Its earlier run: {_no_answer(answers) if answers.silent else 'no node has a record'}")
 
-    def _read_records(self, addresses: dict[str, str]) -> None:
-        answers = nodes.ask(self.entry.id, {node: addresses.get(node, node) for node in self.nodes})
+    def _read_records(self) -> None:
+        answers = nodes.ask(self.entry.id, self.addresses_of(self.nodes))
         self.records = nodes.latest_run([record for record in answers.records if record["uid"] == self.entry.uid])
         self.silent = [node for node in self.nodes if node in answers.silent]
         without = defaultdict(list)

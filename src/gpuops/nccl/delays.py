@@ -49,6 +49,12 @@ def least_that_matters(step_us: float) -> float:
     return max(MATTERS * step_us, min(SKEW_US, SKEW_SHARE * step_us))
 
 
+def noise(series: Series) -> float:
+    """The spread of the quicker steps, which no stall reaches."""
+    deciles = statistics.quantiles(series.late_us, n=10, method="inclusive")
+    return deciles[3] - deciles[0]
+
+
 def judge(series: Series, bar_us: float, noise_us: float, wall_us: float) -> Delay | None:
     """The dearer of its steady lateness and its stalls."""
     found = [stalls(series, bar_us, noise_us, wall_us)]

@@ -33,7 +33,7 @@ def of_inspector(
     late, found = lateness.find(database, job), []
     for run in job.runs:
         world = _same_program(run, job.runs, worlds)
-        passes = bool(world and any(own.messages or own.all_to_all for own in world.timelines.values()))
+        passes = bool(world and world.has_hidden_waits)
         judge = durations.Judge.of_inspector(database, run)
         own_links = [entry for entry in slow if entry.communicator.members[0].process in judge.who]
         judge.judge(late[run], own_links, coverage.examine(run, known_to_pass_messages=passes))
@@ -72,8 +72,9 @@ def of_world(world: World, inspector: Findings | None = None, *, with_curves: bo
     else:
         findings = hosts.findings
         if not findings.stragglers and not findings.suspects and findings.pace:
-            messages = any(own.messages or own.all_to_all for own in world.timelines.values())
-            findings.missing.append(GET_TIMES.format("" if inspector or messages else " or --nccl-inspector"))
+            findings.missing.append(
+                GET_TIMES.format("" if inspector or world.has_hidden_waits else " or --nccl-inspector")
+            )
     if inspector and findings is not inspector and findings.conclusion == "unknown":
         findings.missing[:0] = inspector.missing
         findings.suspects += [late for late in inspector.suspects if not _among(late, findings.suspects)]

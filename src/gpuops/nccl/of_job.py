@@ -46,8 +46,7 @@ def _ask(sources: Sources, job_id: int) -> list[str]:
     running = [part for part in sources.parts if part.id == job_id and part.state == "RUNNING"]
     if not running or os.geteuid() not in (0, running[0].uid):
         return []
-    addresses = slurm.addresses()
-    answers = nodes.ask(job_id, {node: addresses.get(node, node) for node in slurm.expand(running[0].nodes)}, "flight")
+    answers = nodes.ask(job_id, sources.addresses_of(slurm.expand(running[0].nodes)), "flight")
     asked, dumped = (sum(answer[key] for answer in answers.records) for key in ("asked", "dumped"))
     notes = (
         [f"{some(sorted(answers.silent))} could not be asked for dumps: {min(answers.silent.values())}."]
@@ -76,9 +75,9 @@ def as_owner(places: list[Path], **options: Any) -> report.Report:
         try:
             return report.build(places, **options)
         except (BadInput, OSError) as refusal:
-            return {"refusal": str(refusal), "no_records": isinstance(refusal, report.NoRecords)}
+            return {"refusal": str(refusal), "no_files": isinstance(refusal, report.NoFiles)}
 
     result: report.Report = store.as_owner(places[0], build_or_refuse, READING_SECONDS)
     if "refusal" in result:
-        raise (report.NoRecords if result["no_records"] else BadInput)(result["refusal"])
+        raise (report.NoFiles if result["no_files"] else BadInput)(result["refusal"])
     return result

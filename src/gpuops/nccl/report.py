@@ -16,8 +16,8 @@ Report = dict[str, Any]
 MINOR_RUN = 0.1
 
 
-class NoRecords(BadInput):
-    pass
+class NoFiles(BadInput):
+    """The job's folders are empty, as they are when nothing was profiled."""
 
 
 def build(places: list[Path], *, since_seconds: float | None = None, with_plots: bool = False) -> Report:
@@ -44,7 +44,8 @@ def build(places: list[Path], *, since_seconds: float | None = None, with_plots:
                 )
     runs += [diagnosis.of_world(world, with_curves=with_plots) for world in left]
     if not runs:
-        raise NoRecords(_why_none(places[0], found._replace(others=skipped)))
+        refusal = BadInput if found.paths or found.flights or skipped else NoFiles
+        raise refusal(_why_none(places[0], found._replace(others=skipped)))
     report.update(
         records=report["records"] + flights.entries,
         flight_recorder_dumps=flights.dumps,

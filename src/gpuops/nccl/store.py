@@ -109,9 +109,7 @@ def as_owner(path: Path, action: Any, seconds: float = SECONDS_PER_DIRECTORY) ->
     status = path.lstat()
 
     def act() -> Any:
-        os.setgroups([])
-        os.setgid(status.st_gid)
-        os.setuid(status.st_uid)
+        child.become(status.st_uid, status.st_gid)
         return action(path)
 
     return child.call(act, seconds)

@@ -50,9 +50,7 @@ def ask(uid: int, job_id: int) -> dict[str, int]:
 
 def _as(uid: int, gid: int, pids: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     if os.geteuid() != uid:
-        os.setgroups([])
-        os.setgid(gid)
-        os.setuid(uid)
+        child.become(uid, gid)
     waiting = list(_listeners(pids))
     yield len(waiting), 0
     while waiting:

@@ -6,6 +6,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 from ...text import plural, some
 from .. import delays
@@ -48,6 +49,10 @@ class Hosts:
             found[rank] = pool[middle + 1] if own[rank] <= pool[middle] else pool[middle]
         return found
 
+    @cached_property
+    def _usual_idle(self) -> dict[int, float]:
+        return self._of_peers(lambda step: step.most_idle_us)
+
     def _judge(self) -> None:
         if not (pace := self.findings.pace):
             return
@@ -57,7 +62,7 @@ class Hosts:
             late = [step.pause_us - (usual[rank] if step.then_receives else allowed) for step in own.steps]
             self._excess[rank] = Series(range(len(late)), [step.end_us for step in own.steps], late)
             self.findings.curves[self.who[rank]] = [(step, max(us, 0)) for step, us in enumerate(late)]
-        noise = statistics.median_low(_noise(series) for series in self._excess.values())
+        noise = statistics.median_low(delays.noise(series) for series in self._excess.values())
         # Few steps leave the watchdog few chances to be prompt.
         bar = max(delays.least_that_matters(pace.step_us), delays.SKEW_US + 2 * POLL_US / self.world.steps)
         stalls = {rank: delays.stall_sizes(series, bar, noise) for rank, series in self._excess.items()}
@@ -102,24 +107,19 @@ class Hosts:
         elif delay.steady and len(during) >= delays.LEAST_STEPS:
             # A host that is slow everywhere has no long pause, but is idle for longer than its peers in all.
             idle = statistics.median(steps[place].most_idle_us for place in during)
-            if idle - self._of_peers(lambda step: step.most_idle_us)[rank] < 0.4 * delay.typical_us:
+            if idle - self._usual_idle[rank] < 0.4 * delay.typical_us:
                 late.side = "gpu"
 
 
 def _roles(world: World) -> dict[int, int]:
     """In a pipeline, only the ranks that share gradients or activations do the same work."""
-    if not any(own.messages for own in world.timelines.values()):
+    if not world.has_messages:
         return {rank: own.role for rank, own in world.timelines.items()}
     groups = defaultdict(list)
     for rank, own in world.timelines.items():
         for name in own.sharing:
             groups[name, own.role].append(rank)
     return {rank: stage[0] for stage in connected(world.timelines, groups.values()) for rank in stage}
-
-
-def _noise(series: Series) -> float:
-    deciles = statistics.quantiles(series.late_us, n=10, method="inclusive")
-    return deciles[3] - deciles[0]
 
 
 def _missing(world: World) -> list[str]:

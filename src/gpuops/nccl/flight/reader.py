@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import io
 import json
 import math
@@ -99,19 +98,14 @@ def _batch(digest: Callable[[Dump], Any], paths: list[Path]) -> list[Any]:
 
 def _confine() -> None:
     if not os.geteuid():
-        os.setgroups([])
-        os.setgid(NOBODY)
-        os.setuid(NOBODY)
+        child.become(NOBODY, NOBODY)
     used = int(Path("/proc/self/statm").read_text().split()[0]) if Path("/proc/self/statm").exists() else None
     if used and resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_AS, (used * resource.getpagesize() + MAX_MEMORY,) * 2)
 
 
 def _parse(data: bytes) -> Dump:
-    if data.startswith(text.GZIP):
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read((MAX_MB << 20) + 1)
-    if len(data) > MAX_MB << 20:
-        raise ValueError("too large")
+    data = text.unpacked(data, MAX_MB, "the dump")
     found = _PlainData(io.BytesIO(data)).load() if data.startswith(b"\x80") else json.loads(data)
     entries = found.get("entries") or []
     groups = {_text(name): _ranks(group["ranks"]) for name, group in found.get("pg_config", {}).items()}

@@ -37,7 +37,7 @@ def judge(hosts: Hosts, *, with_curves: bool) -> Findings:
             judging.judge(lateness.find(loaded, job)[run], [], covered)
             if with_curves:
                 judging.add_curves()
-    if not findings.stragglers and any(own.messages for own in world.timelines.values()):
+    if not findings.stragglers and world.has_messages:
         _judge_slow_steps(hosts, findings)
     return findings
 
@@ -50,9 +50,9 @@ def _judge_slow_steps(hosts: Hosts, findings: Findings) -> None:
         ends, waits = [step.end_us for step in own.steps], [0.0] * len(own.steps)
         for *_, created, us in own.timed:
             waits[bisect_right(ends, created)] += us
-        deciles = statistics.quantiles(waits, n=10, method="inclusive")
-        series = delays.Series(range(len(waits)), ends, [us - deciles[2] for us in waits])
-        more[rank] = delays.judge(series, max(bar, delays.SKEW_US), deciles[3] - deciles[0], findings.pace.wall_us)
+        usual = statistics.quantiles(waits, n=10, method="inclusive")[2]
+        series = delays.Series(range(len(waits)), ends, [us - usual for us in waits])
+        more[rank] = delays.judge(series, max(bar, delays.SKEW_US), delays.noise(series), findings.pace.wall_us)
     waiting = sorted(filter(None, more.values()), key=lambda delay: delay.total_us)
     calm = [rank for rank, delay in more.items() if not delay]
     if (

@@ -5,7 +5,8 @@ from __future__ import annotations
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,8 @@ STUCK_STEPS, STUCK_US = 10, 10e6
 Dumps = list[tuple[Origin, Timeline]]
 
 
-class World(NamedTuple):
+@dataclass(frozen=True)
+class World:
     """One program. Its timelines hold the same number of steps."""
 
     step: str
@@ -30,7 +32,16 @@ class World(NamedTuple):
     timelines: dict[int, Timeline]
     mixed: bool = False  # several programs wrote dumps that cannot be told apart
 
+    @cached_property
+    def has_messages(self) -> bool:
+        return any(own.messages for own in self.timelines.values())
+
     @property
+    def has_hidden_waits(self) -> bool:
+        """Inspector misses some messages and every all-to-all."""
+        return self.has_messages or any(own.all_to_all for own in self.timelines.values())
+
+    @cached_property
     def steps(self) -> int:
         return min((len(own.steps) for own in self.timelines.values()), default=0)
 
@@ -44,7 +55,7 @@ class World(NamedTuple):
         longest = max(STUCK_STEPS * pace.step_us if (pace := self.pace) else 0, STUCK_US)
         return any(own.stuck_us > longest for own in self.timelines.values())
 
-    @property
+    @cached_property
     def pace(self) -> rhythm.Pace | None:
         steps = next(iter(self.timelines.values())).steps if self.steps else []
         return rhythm.pace(range(len(steps) + 1), [self.span_us[0], *(step.end_us for step in steps)])
