@@ -31,7 +31,9 @@ def test_site_works_although_root_cannot_read_the_home_of_ansibles_user(cluster,
 
 
 def test_a_clock_that_is_ten_minutes_off_is_corrected(cluster, head, door):
-    """This machine is emulated, so its clock is its own."""
+    """This machine is emulated, so its clock is its own, and chrony may set it."""
+    assert door.sh("systemd-detect-virt") == "qemu"
+    door.sh("rm -f /etc/systemd/system/chrony.service.d/lab.conf; systemctl daemon-reload")
     door.sh("systemctl stop chrony; date --set='+10 minutes'")
     cluster.site("--tags=time_sync,munge", "--limit=door")
     assert door.sh("srun hostname", "user1") == "gpu01"
