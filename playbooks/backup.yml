@@ -7,10 +7,8 @@
   become: true
   tasks:
     - name: Check groups and variables
-      gpuops.slurm.check_inventory:
-    - name: Plan
+      gpuops.slurm._preflight: { step: inventory }
+    - name: Survey the head, and plan
       ansible.builtin.import_role: { name: gpuops.slurm.preflight, rolespec_validate: false }
-    - name: Only our own Slurm
-      ansible.builtin.import_tasks: tasks/only_ours.yml
-    - name: Back up
-      ansible.builtin.import_role: { name: gpuops.slurm.backup, rolespec_validate: false }
+    - name: Back up the head
+      ansible.builtin.import_role: { name: gpuops.slurm.backup, tasks_from: converge, rolespec_validate: false }

@@ -8,7 +8,6 @@
   strategy: >-
     {{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('free|host_pinned', 'linear') }}
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   tasks:
-    - name: Burn in
-      ansible.builtin.import_role: { name: gpuops.slurm.burn_in, rolespec_validate: false }
+    - name: Test the nodes
+      ansible.builtin.import_role: { name: gpuops.slurm.burn_in, tasks_from: converge, rolespec_validate: false }

@@ -6,7 +6,7 @@
     {{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('free|host_pinned', 'linear') }}
   tasks:
     - name: Check groups and variables
-      gpuops.slurm.check_inventory:
+      gpuops.slurm._preflight: { step: inventory }
       run_once: true # noqa: run-once[task]
 
 - name: List it for the compute nodes' versions
@@ -14,5 +14,6 @@
   gather_facts: false
   strategy: *in_step
   tasks:
-    - name: The lists and the wheels
+    - name: Write the lists, and fetch the wheels
       ansible.builtin.import_role: { name: gpuops.slurm.mirror, rolespec_validate: false }
+      run_once: true # noqa: run-once[task]

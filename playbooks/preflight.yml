@@ -8,8 +8,9 @@
   tags: always
   tasks:
     - name: Check groups and variables
-      gpuops.slurm.check_inventory:
-        whole_cluster: "{{ not (preflight_image | default(false)) }}"
+      gpuops.slurm._preflight:
+        step: inventory
+        image: "{{ preflight_image | default(false) }}"
       run_once: true # noqa: run-once[task]
 
 - name: Look at the hosts

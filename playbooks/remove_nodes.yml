@@ -7,46 +7,46 @@
   become: true
   tasks:
     - name: Check groups and variables
-      gpuops.slurm.check_inventory:
-    - name: Plan
+      gpuops.slurm._preflight: { step: inventory }
+    - name: Survey the head, and plan
       ansible.builtin.import_role: { name: gpuops.slurm.preflight, rolespec_validate: false }
       vars:
         preflight_lock: true
-    - name: Only our own Slurm
-      ansible.builtin.import_tasks: tasks/only_ours.yml
+    - name: Refuse a Slurm that someone else set up
+      gpuops.slurm._component: { name: preflight, step: only_ours }
 
 - name: Empty the nodes
   hosts: slurm_head
   gather_facts: false
   strategy: *in_step
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   tasks:
-    - name: Drain and stop
-      ansible.builtin.import_role: { name: gpuops.slurm.remove_nodes, rolespec_validate: false }
+    - name: Drain the nodes, and stop their slurmd
+      ansible.builtin.import_role: { name: gpuops.slurm.remove_nodes, tasks_from: converge, rolespec_validate: false }
 
 - name: Take them out of Slurm and of monitoring
   hosts: slurm_head
   gather_facts: false
   strategy: *in_step
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   vars:
     preflight_lock: true
     preflight_without: "{{ gpuops.settings.remove_nodes }}"
   tasks:
     - name: Plan without them
       ansible.builtin.import_role: { name: gpuops.slurm.preflight, rolespec_validate: false }
-    - name: The controller
-      ansible.builtin.import_role: { name: gpuops.slurm.slurm_controller, rolespec_validate: false }
-    - name: Prometheus
-      ansible.builtin.import_role: { name: gpuops.slurm.prometheus, rolespec_validate: false }
-    - name: Host defaults
-      ansible.builtin.import_role: { name: gpuops.slurm.common, rolespec_validate: false }
-    - name: Shared directories
-      ansible.builtin.import_role: { name: gpuops.slurm.nfs, rolespec_validate: false }
-    - name: The end
-      ansible.builtin.import_tasks: tasks/unlock.yml
+    - name: Configure the controller
+      ansible.builtin.import_role:
+        { name: gpuops.slurm.slurm_controller, tasks_from: converge, rolespec_validate: false }
+    - name: Update Prometheus's targets
+      ansible.builtin.import_role: { name: gpuops.slurm.prometheus, tasks_from: converge, rolespec_validate: false }
+    - name: Update the cluster's names
+      ansible.builtin.import_role: { name: gpuops.slurm.common, tasks_from: converge, rolespec_validate: false }
+    - name: Update the exports
+      ansible.builtin.import_role: { name: gpuops.slurm.nfs, tasks_from: converge, rolespec_validate: false }
+    - name: Release the lock
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: unlock, rolespec_validate: false }
+      tags: always
     - name: Say what is left to do
       ansible.builtin.debug:
         msg: Now take {{ preflight_without | join(', ') }} out of the inventory, or site brings them back.

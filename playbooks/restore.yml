@@ -8,20 +8,13 @@
   any_errors_fatal: true
   tasks:
     - name: Check groups and variables
-      gpuops.slurm.check_inventory:
-    - name: Plan
+      gpuops.slurm._preflight: { step: inventory }
+    - name: Survey the head, and plan
       ansible.builtin.import_role: { name: gpuops.slurm.preflight, rolespec_validate: false }
       vars:
         preflight_lock: true
-    - name: Only our own Slurm
-      ansible.builtin.import_tasks: tasks/only_ours.yml
-    - name: Refuse to go on without a backup
-      ansible.builtin.assert:
-        that: gpuops.settings.restore_from is not none
-        fail_msg: Name the backup with -e gpuops_restore_from=FILE.
-        quiet: true
-    - name: Restore
-      ansible.builtin.import_role: { name: gpuops.slurm.restore, rolespec_validate: false }
+    - name: Put the backup onto the head
+      ansible.builtin.import_role: { name: gpuops.slurm.restore, tasks_from: converge, rolespec_validate: false }
 
 - name: Find out what has happened since the backup
   hosts: ~^slurm_(head|compute|login)$

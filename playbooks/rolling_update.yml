@@ -10,18 +10,16 @@
   strategy: &in_step >-
     {{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('free|host_pinned', 'linear') }}
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   tasks:
-    - name: Pick them
-      ansible.builtin.import_role: { name: gpuops.slurm.rolling_update, rolespec_validate: false }
+    - name: Pick the nodes
+      ansible.builtin.import_role: { name: gpuops.slurm.rolling_update, tasks_from: pick, rolespec_validate: false }
 
 - name: Update them, a batch at a time
   hosts: ~^rolling_update_due$
   gather_facts: false
   strategy: *in_step
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
-  serial: "{{ hostvars[groups.slurm_head[0]].gpuops_rolling_batch | default('10%', true) }}"
+  serial: "{{ hostvars[groups.rolling_update_due[0]].gpuops.settings.rolling_batch | default(1) }}"
   vars:
     preflight_lock: true
   tasks:
@@ -34,13 +32,15 @@
 
     - name: Update a batch
       block:
-        - name: Drain
-          ansible.builtin.import_role: { name: gpuops.slurm.rolling_update, tasks_from: drain }
+        - name: Drain the node
+          ansible.builtin.import_role:
+            { name: gpuops.slurm.rolling_update, tasks_from: drain, rolespec_validate: false }
         - name: Leave a node that is still busy for the next run
           when: rolling_update_drained.jobs != [] and not ansible_check_mode
           block:
-            - name: Resume
-              ansible.builtin.import_role: { name: gpuops.slurm.rolling_update, tasks_from: resume }
+            - name: Resume the node
+              ansible.builtin.import_role:
+                { name: gpuops.slurm.rolling_update, tasks_from: resume, rolespec_validate: false }
             - name: Do not count it as a failure
               ansible.builtin.set_fact:
                 rolling_update_over: busy
@@ -48,18 +48,19 @@
               ansible.builtin.meta: end_host
         - name: Plan anew, from the records of the earlier batches
           ansible.builtin.import_role: { name: gpuops.slurm.preflight, rolespec_validate: false }
-        - name: The driver
+        - name: Set up the driver
           ansible.builtin.import_tasks: tasks/driver.yml
-        - name: Components
+        - name: Set up the components
           ansible.builtin.import_tasks: tasks/hosts.yml
-        - name: Slurm's files
+        - name: Bring Slurm's files up to date
           ansible.builtin.import_tasks: tasks/slurm.yml
-        - name: Compute nodes
+        - name: Set up the compute node
           ansible.builtin.import_tasks: tasks/compute.yml
-        - name: Monitoring
+        - name: Set up monitoring
           ansible.builtin.import_tasks: tasks/monitoring.yml
         - name: Upgrade, reboot, check and resume
-          ansible.builtin.import_role: { name: gpuops.slurm.rolling_update, tasks_from: finish }
+          ansible.builtin.import_role:
+            { name: gpuops.slurm.rolling_update, tasks_from: finish, rolespec_validate: false }
       rescue:
         # Ansible would otherwise stop at the first batch that fails as a whole.
         - name: Leave the node drained, and go on
@@ -71,17 +72,16 @@
   gather_facts: false
   strategy: *in_step
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   tasks:
     - name: Forget a rollout that is complete, so that the same command can be used again
-      gpuops.slurm.rollout:
-        forget: true
+      gpuops.slurm._component: { name: rolling_update, step: forget }
       when: >-
         ansible_play_hosts_all | length == ansible_play_hosts | length
         and groups.rolling_update_due | default([]) | map('extract', hostvars)
         | map(attribute='rolling_update_over', default='') | reject('==', 'done') | list == []
-    - name: The end
-      ansible.builtin.import_tasks: tasks/unlock.yml
+    - name: Release the lock
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: unlock, rolespec_validate: false }
+      tags: always
     - name: Name the nodes that have not had the update
       ansible.builtin.fail:
         msg: >-

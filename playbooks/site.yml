@@ -1,7 +1,6 @@
 ---
 # Preflight checks every variable against the roles' argument specs, so the roles need not each do it again.
 # Hosts share one plan, so they must stay in step. A fixed strategy would turn Mitogen off.
-# GPUOPS_RUN lets a host refuse a run that another has overtaken.
 - name: Refuse what cannot work, and plan the cluster
   ansible.builtin.import_playbook: preflight.yml
   vars:
@@ -13,9 +12,8 @@
   strategy: &in_step >-
     {{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('free|host_pinned', 'linear') }}
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   tasks:
-    - name: The driver
+    - name: Set up the driver
       ansible.builtin.import_tasks: tasks/driver.yml
 
 - name: Set up every host, and the controller
@@ -23,11 +21,10 @@
   gather_facts: false
   strategy: *in_step
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   tasks:
-    - name: Components
+    - name: Set up the components
       ansible.builtin.import_tasks: tasks/hosts.yml
-    - name: Slurm's files
+    - name: Bring Slurm's files up to date
       ansible.builtin.import_tasks: tasks/slurm.yml
 
 - name: Set up compute nodes
@@ -35,9 +32,8 @@
   gather_facts: false
   strategy: *in_step
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   tasks:
-    - name: Compute nodes
+    - name: Set up the compute node
       ansible.builtin.import_tasks: tasks/compute.yml
 
 - name: Set up login nodes
@@ -45,22 +41,20 @@
   gather_facts: false
   strategy: *in_step
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   tasks:
-    - name: Slurm on login nodes
-      ansible.builtin.import_role: { name: gpuops.slurm.slurm_login, rolespec_validate: false }
-      when: not gpuops_cluster.joined
-      tags: slurm
+    - { name: Follow the controller's files, gpuops.slurm._component: { name: slurm_login }, tags: slurm }
 
 - name: Set up monitoring
   hosts: ~^(slurm_(head|compute|login)|monitoring)$
   gather_facts: false
   strategy: *in_step
   become: true
-  environment: { GPUOPS_RUN: "{{ gpuops_cluster.run }}" }
   tasks:
-    - name: Monitoring
+    - name: Set up monitoring
       ansible.builtin.import_tasks: tasks/monitoring.yml
       tags: monitoring
-    - name: The end
-      ansible.builtin.import_tasks: tasks/unlock.yml
+    - name: Forget the settings that a site's own playbook gave single roles
+      gpuops.slurm._component: { name: preflight, step: forget }
+    - name: Release the lock
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: unlock, rolespec_validate: false }
+      tags: always

@@ -8,5 +8,6 @@
   strategy: >-
     {{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('free|host_pinned', 'linear') }}
   become: true
-  roles:
-    - gpuops.slurm.verify
+  tasks:
+    - name: Submit jobs
+      ansible.builtin.import_role: { name: gpuops.slurm.verify, tasks_from: converge, rolespec_validate: false }

@@ -8,9 +8,14 @@ import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, cast
 
-from plugins.plugin_utils import _inventory, _parts, _plan, _survey
+from plugins.module_utils._components._facts import Facts, KeptOnHead
+from plugins.plugin_utils._checks import _groups
+from plugins.plugin_utils._model._settings import Settings
+from plugins.plugin_utils._planner import _plan
+from plugins.plugin_utils._software._survey import Survey
+from plugins.plugin_utils._steps._store import Store
 
 from . import large_cluster
 from .scale import GROWTH, LARGE, LIMIT_SECONDS, SMALL
@@ -21,6 +26,7 @@ ROUNDS = 7
 
 def facts(record: dict[str, Any]) -> dict[str, Any]:
     nvidia = {"nvswitches": 0, "loaded": "580.105.08", "library": "580.105.08", "dcgm": None, "slurm_can_detect": False}
+    nvidia.update(device_ids=[], nvswitch_bridges=0, toolkit=None)
     return {
         **record,
         **{key: [] for key in ("missing_programs", "jobs_with_changes")},
@@ -47,14 +53,15 @@ def planner(count: int) -> Callable[[], None]:
     def variables(host: str) -> dict[str, Any]:
         return {**large_cluster.GROUP_VARIABLES["all"], **large_cluster.GROUP_VARIABLES.get(kinds[host].group, {})}
 
-    def survey(host: str, settings: dict[str, Any]) -> dict[str, Any]:
-        return _survey.survey(settings, lambda *_: {"node": facts(stored[host])})
+    def survey(host: str, settings: Settings) -> Survey:
+        return Survey(host, settings, cast(Facts, facts(stored[host])), (0, 0), frozenset({"all", "slurm"}))
 
-    surveys = {host: survey(host, settings) for host, settings in _inventory.read(groups, variables).settings.items()}
+    surveys = {host: survey(host, settings) for host, settings in _groups.read(groups, variables).settings.items()}
+    kept = cast(KeptOnHead, {"records": stored, "builds": {}, "versions": {}, "site": None, "has_run": True})
 
     def plan() -> None:
         with tempfile.TemporaryDirectory() as scratch:
-            _parts.put_away(_plan.plan(_inventory.read(groups, variables), stored, surveys), Path(scratch))
+            Store(Path(scratch)).put_plan(_plan.plan(_groups.read(groups, variables), kept, surveys))
 
     return plan
 

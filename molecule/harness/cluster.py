@@ -1,7 +1,9 @@
 """The lab as its administrator and its users see it."""
 
+import json
 import shlex
 import subprocess
+import tempfile
 from pathlib import Path
 
 import testinfra
@@ -84,6 +86,14 @@ class Cluster:
     def play(self, playbook, *arguments, **variables):
         run = self.attempt(playbook, *arguments, **variables)
         assert run.status == 0, run.output[-6000:]
+        return run
+
+    def own_play(self, *arguments, succeeds=True, **play):
+        """A play of a site's own, by default on all hosts and without become."""
+        with tempfile.NamedTemporaryFile("w", suffix=".yml") as file:
+            print(json.dumps([{"hosts": "all", "gather_facts": False, **play}]), file=file, flush=True)
+            run = runs.play(runs.command(self.inventories, file.name, arguments, {}))
+        assert (run.status == 0) == succeeds, run.output[-6000:]
         return run
 
     def site(self, *arguments, **variables):

@@ -62,3 +62,8 @@ def play(argv):
             check=False,
         )
         return Run(done.returncode, done.stdout, [result for run in recorded(record.name) for result in run.results])
+
+
+def role(name, **parameters):
+    """An item of a play's roles. Parameters are named without gpuops_."""
+    return {"role": f"gpuops.slurm.{name}", **{f"gpuops_{key}": value for key, value in parameters.items()}}

@@ -1,14 +1,15 @@
 ---
-- name: NVIDIA's repository
-  ansible.builtin.import_role: { name: gpuops.slurm.nvidia_repository, rolespec_validate: false }
+- name: Add NVIDIA's repository
+  gpuops.slurm._component: { name: nvidia_repository }
   tags: [nvidia_repository, gpu_stack]
-- name: The driver
-  ansible.builtin.import_role: { name: gpuops.slurm.nvidia_driver, rolespec_validate: false }
+- name: Keep or install the driver
+  ansible.builtin.import_role: { name: gpuops.slurm.nvidia_driver, tasks_from: converge, rolespec_validate: false }
   tags: [nvidia_driver, gpu_stack]
 
-- name: Look at the hosts again, and plan anew
+- name: Survey the hosts again, and plan anew
   ansible.builtin.include_role:
     name: gpuops.slurm.preflight
+    rolespec_validate: false
     apply: { tags: always }
   vars:
     preflight_lock: true

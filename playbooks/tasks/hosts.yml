@@ -1,71 +1,39 @@
 ---
-- name: Host defaults
-  ansible.builtin.import_role: { name: gpuops.slurm.common, rolespec_validate: false }
-  when: not gpuops_cluster.joined
+- name: Set host defaults
+  ansible.builtin.import_role: { name: gpuops.slurm.common, tasks_from: converge, rolespec_validate: false }
   tags: common
-- name: Time synchronisation
-  ansible.builtin.import_role: { name: gpuops.slurm.time_sync, rolespec_validate: false }
-  tags: time_sync
-- name: Munge
-  ansible.builtin.import_role: { name: gpuops.slurm.munge, rolespec_validate: false }
-  when: not gpuops_cluster.joined
+- { name: Synchronise the clock, gpuops.slurm._component: { name: time_sync }, tags: time_sync }
+- name: Set up munge
+  ansible.builtin.import_role: { name: gpuops.slurm.munge, tasks_from: converge, rolespec_validate: false }
   tags: munge
-- name: Shared directories
-  ansible.builtin.import_role: { name: gpuops.slurm.nfs, rolespec_validate: false }
+- name: Share directories
+  ansible.builtin.import_role: { name: gpuops.slurm.nfs, tasks_from: converge, rolespec_validate: false }
   tags: nfs
-- name: Users
-  ansible.builtin.import_role: { name: gpuops.slurm.users, rolespec_validate: false }
+- name: Create users
+  ansible.builtin.import_role: { name: gpuops.slurm.users, tasks_from: converge, rolespec_validate: false }
   tags: users
-- name: Lmod
-  ansible.builtin.import_role: { name: gpuops.slurm.lmod, rolespec_validate: false }
-  tags: lmod
-- name: Apptainer
-  ansible.builtin.import_role: { name: gpuops.slurm.apptainer, rolespec_validate: false }
-  tags: apptainer
-- name: GDRCopy
-  ansible.builtin.import_role: { name: gpuops.slurm.gdrcopy, rolespec_validate: false }
-  tags: [gdrcopy, gpu_stack]
-- name: RDMA
-  ansible.builtin.import_role: { name: gpuops.slurm.rdma, rolespec_validate: false }
-  tags: [rdma, gpu_stack]
-- name: DCGM
-  ansible.builtin.import_role: { name: gpuops.slurm.dcgm, rolespec_validate: false }
-  tags: [dcgm, gpu_stack]
-- name: The container engine
-  ansible.builtin.import_role: { name: gpuops.slurm.container_engine, rolespec_validate: false }
+- { name: Install Lmod, gpuops.slurm._component: { name: lmod }, tags: lmod }
+- { name: Install Apptainer, gpuops.slurm._component: { name: apptainer }, tags: apptainer }
+- { name: Install GDRCopy, gpuops.slurm._component: { name: gdrcopy }, tags: [gdrcopy, gpu_stack] }
+- { name: Prepare GPUDirect RDMA, gpuops.slurm._component: { name: rdma }, tags: [rdma, gpu_stack] }
+- { name: Run DCGM, gpuops.slurm._component: { name: dcgm }, tags: [dcgm, gpu_stack] }
+- name: Set up the container engine
+  gpuops.slurm._component: { name: container_engine }
   tags: [container_engine, gpu_stack, tcpxo]
-# What Slurm's files name goes in before they do, and comes out after.
-- name: The gpuops command
-  ansible.builtin.import_role: { name: gpuops.slurm.runtime, rolespec_validate: false }
-  when: gpuops.wanted.runtime
+
+# What Slurm's files name is installed before they change, and removed afterwards.
+- name: Install the gpuops command
+  gpuops.slurm._component: { name: runtime }
   tags: [runtime, job_hooks, nccl_inspector, bench, tcpxo, pyxis, gpu_stack]
-- name: The SPANK plugin
-  ansible.builtin.import_role: { name: gpuops.slurm.spank_plugin, rolespec_validate: false }
-  when: gpuops.wanted.spank_plugin
+- name: Install the SPANK plugin
+  ansible.builtin.import_role: { name: gpuops.slurm.spank_plugin, tasks_from: converge, rolespec_validate: false }
   tags: [spank_plugin, job_hooks, nccl_inspector, pyxis, gpu_stack]
-- name: Job hooks
-  ansible.builtin.import_role: { name: gpuops.slurm.job_hooks, rolespec_validate: false }
-  when: gpuops.wanted.job_hooks
-  tags: [job_hooks, pyxis, gpu_stack]
-- name: NCCL Inspector and the dump root
-  ansible.builtin.import_role: { name: gpuops.slurm.nccl_inspector, rolespec_validate: false }
-  when: gpuops.wanted.nccl_dumps
+- { name: Install the job hooks, gpuops.slurm._component: { name: job_hooks }, tags: [job_hooks, pyxis, gpu_stack] }
+- name: Install NCCL Inspector
+  ansible.builtin.import_role: { name: gpuops.slurm.nccl_inspector, tasks_from: converge, rolespec_validate: false }
   tags: nccl_inspector
-- name: PreConf
-  ansible.builtin.import_role: { name: gpuops.slurm.nccl_inspector_preconf, rolespec_validate: false }
-  when: gpuops.wanted.nccl_inspector_preconf
-  tags: nccl_inspector
-- name: Enroot
-  ansible.builtin.import_role: { name: gpuops.slurm.enroot, rolespec_validate: false }
-  when: gpuops.wanted.enroot
-  tags: [enroot, pyxis, gpu_stack]
-- name: Pyxis
-  ansible.builtin.import_role: { name: gpuops.slurm.pyxis, rolespec_validate: false }
-  when: gpuops.wanted.pyxis
-  tags: [pyxis, gpu_stack]
-- name: The benchmark launcher
-  ansible.builtin.import_role: { name: gpuops.slurm.bench, rolespec_validate: false }
-  tags: bench
-- name: GPUDirect-TCPXO
-  ansible.builtin.import_role: { name: gpuops.slurm.tcpxo, rolespec_validate: false }
-  tags: tcpxo
+- { name: Install PreConf, gpuops.slurm._component: { name: nccl_inspector_preconf }, tags: nccl_inspector }
+- { name: Install enroot, gpuops.slurm._component: { name: enroot }, tags: [enroot, pyxis, gpu_stack] }
+- { name: Install pyxis, gpuops.slurm._component: { name: pyxis }, tags: [pyxis, gpu_stack] }
+- { name: Set up the benchmark launcher, gpuops.slurm._component: { name: bench }, tags: bench }
+- { name: Set up GPUDirect-TCPXO, gpuops.slurm._component: { name: tcpxo }, tags: tcpxo }

@@ -1,25 +1,15 @@
 ---
-- name: The firewall
-  ansible.builtin.import_role: { name: gpuops.slurm.firewall, rolespec_validate: false }
-  tags: firewall
-- name: The node exporter
-  ansible.builtin.import_role: { name: gpuops.slurm.node_exporter, rolespec_validate: false }
-  tags: node_exporter
-- name: Slurm's metrics
-  ansible.builtin.import_role: { name: gpuops.slurm.slurm_metrics, rolespec_validate: false }
-  tags: slurm_metrics
-- name: Job reports
-  ansible.builtin.import_role: { name: gpuops.slurm.job_reports, rolespec_validate: false }
-  tags: job_reports
-- name: Prometheus
-  ansible.builtin.import_role: { name: gpuops.slurm.prometheus, rolespec_validate: false }
+- { name: Load the firewall's table, gpuops.slurm._component: { name: firewall }, tags: firewall }
+- { name: Run the node exporter, gpuops.slurm._component: { name: node_exporter }, tags: node_exporter }
+- { name: Collect Slurm's metrics, gpuops.slurm._component: { name: slurm_metrics }, tags: slurm_metrics }
+- { name: Set up job reports, gpuops.slurm._component: { name: job_reports }, tags: job_reports }
+- name: Run Prometheus
+  ansible.builtin.import_role: { name: gpuops.slurm.prometheus, tasks_from: converge, rolespec_validate: false }
   tags: prometheus
-- name: Alertmanager
-  ansible.builtin.import_role: { name: gpuops.slurm.alertmanager, rolespec_validate: false }
+- name: Run Alertmanager
+  ansible.builtin.import_role: { name: gpuops.slurm.alertmanager, tasks_from: converge, rolespec_validate: false }
   tags: alertmanager
-- name: The GPU exporter
-  ansible.builtin.import_role: { name: gpuops.slurm.dcgm_exporter, rolespec_validate: false }
-  tags: dcgm_exporter
-- name: Grafana
-  ansible.builtin.import_role: { name: gpuops.slurm.grafana, rolespec_validate: false }
+- { name: Run the DCGM exporter, gpuops.slurm._component: { name: dcgm_exporter }, tags: dcgm_exporter }
+- name: Run Grafana
+  ansible.builtin.import_role: { name: gpuops.slurm.grafana, tasks_from: converge, rolespec_validate: false }
   tags: grafana

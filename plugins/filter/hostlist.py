@@ -6,22 +6,22 @@ from collections.abc import Callable, Iterable, Mapping
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils import _hostlist
-from ..module_utils._errors import Failure
+from ..module_utils._shared.errors import Failure
+from ..module_utils._shared.hostlist import compress, expand
 
 
 def hostlist(names: object) -> str:
     if isinstance(names, (str, bytes, Mapping)) or not isinstance(names, Iterable):
         raise AnsibleFilterError(f"hostlist takes a list of names, not {names!r:.80}")
     try:
-        return _hostlist.compress(_text(name, "each name") for name in names)
+        return compress(_text(name, "each name") for name in names)
     except Failure as failure:
         raise AnsibleFilterError(str(failure)) from None
 
 
 def hostlist_expand(text: object) -> list[str]:
     try:
-        return _hostlist.expand(_text(text, "a hostlist"))
+        return expand(_text(text, "a hostlist"))
     except Failure as failure:
         raise AnsibleFilterError(str(failure)) from None
 

@@ -6,53 +6,39 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: dcgm_exporter
-short_description: Converge NVIDIA's DCGM exporter
+short_description: Run NVIDIA's DCGM exporter on GPU nodes
 description:
-  - It is ready when its metrics list every GPU. A change that does not get there is taken back.
+  - Serves GPU metrics on port 9400, to loopback, to the hosts that C(slurm.conf) names, and to O(allow).
+  - The exporter counts as ready when its metrics list every GPU. A change that does not get there is taken back.
 author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
-  - gpuops.slurm._component
-  - gpuops.slurm._component.state
-  - gpuops.slurm._component.gate
-  - gpuops.slurm._component.other_repositories
+  - gpuops.slurm._common
+  - gpuops.slurm._common.state
 options:
-  address:
-    description: Where it listens, as V(HOST:PORT).
-    type: str
-    required: true
-  gpus:
-    description: How many GPUs it must list.
-    type: int
-    default: 1
-  image:
-    description: The container image. Without it, the package is used.
-    type: str
-  versions:
-    description: The package, and how its version begins.
-    type: dict
-    default: {}
-  units:
-    description: The unit's text, under C(docker), C(podman) and C(package).
-    type: dict
-    default: {}
-  site_counters:
-    description: A counters file on the controller, to add to ours.
-    type: str
   counters:
-    description: The counters files by name. The action sets this.
-    type: dict
-    default: {}
-  places:
-    description: The file and line of each field. The action sets this.
-    type: dict
-    default: {}
+    description: A counters file on the Ansible machine, whose rows are added to the default ones.
+    type: path
+  method:
+    description: Whether the exporter comes as a container image, or as a package from NVIDIA's repository.
+    type: str
+    choices: [container, package]
+  image:
+    description: The container image, or a mirror of it.
+    type: str
+  allow:
+    description: More IPv4 addresses or networks that may read the metrics.
+    type: list
+    elements: str
 """
 
 EXAMPLES = r"""
-- name: Remove it
+- name: Serve GPU metrics to a Prometheus outside the cluster
   gpuops.slurm.dcgm_exporter:
-    address: 10.0.0.5:9400
+    allow: [10.0.0.5]
+
+- name: Remove the exporter
+  gpuops.slurm.dcgm_exporter:
     state: absent
 """
 
@@ -61,31 +47,5 @@ changes:
   description: What was changed, or in check mode what would be.
   type: list
   elements: str
-  returned: always
+  returned: success
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._module import GATE, OTHER_REPOSITORIES, STATE, converge
-from ..module_utils._monitoring import dcgm_exporter
-
-
-def main() -> None:
-    arguments = {
-        **STATE,
-        **GATE,
-        **OTHER_REPOSITORIES,
-        "address": {"type": "str", "required": True},
-        "gpus": {"type": "int", "default": 1},
-        "image": {"type": "str"},
-        "versions": {"type": "dict", "default": {}},
-        "units": {"type": "dict", "default": {}},
-        "site_counters": {"type": "str"},
-        "counters": {"type": "dict", "default": {}},
-        "places": {"type": "dict", "default": {}},
-    }
-    converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), dcgm_exporter.converge)
-
-
-if __name__ == "__main__":
-    main()

@@ -6,30 +6,24 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: job_hooks
-short_description: Converge the prolog, the epilog and the periodic check
+short_description: Check GPUs before each job, after it and periodically
 description:
-  - Writes the node's settings and recorded hardware for the hooks, and makes their directories. Running jobs are
-    not affected.
+  - Installs the prolog, the epilog and the periodic health check. A prolog or epilog of the site's goes on running.
+    Running jobs are not affected.
+  - Run it on Slurm's controller and on all compute nodes in one play, because it adds settings to Slurm's files.
 author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
-  - gpuops.slurm._component
-  - gpuops.slurm._component.state
-  - gpuops.slurm._component.files
+  - gpuops.slurm._common
+  - gpuops.slurm._common.state
 options:
   settings:
-    description: The content of C(/etc/gpuops/hooks.json).
+    description: The role's C(gpuops_hooks_*) variables, named without that prefix.
     type: dict
-    default: {}
-  boot_units:
-    description: Units to enable, and not to start.
-    type: list
-    elements: str
-    default: []
 """
 
 EXAMPLES = r"""
-- name: Allow jobs to turn ECC off
+- name: Install the hooks, and allow jobs to turn ECC off
   gpuops.slurm.job_hooks:
     settings:
       ecc_off: true
@@ -40,24 +34,5 @@ changes:
   description: What was changed, or in check mode what would be.
   type: list
   elements: str
-  returned: always
+  returned: success
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import _job_hooks
-from ..module_utils._module import FILES, STATE, converge
-
-
-def main() -> None:
-    arguments = {
-        **STATE,
-        **FILES,
-        "settings": {"type": "dict", "default": {}},
-        "boot_units": {"type": "list", "elements": "str", "default": []},
-    }
-    converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _job_hooks.converge)
-
-
-if __name__ == "__main__":
-    main()

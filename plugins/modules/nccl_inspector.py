@@ -6,36 +6,38 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nccl_inspector
-short_description: Converge the NCCL Inspector library
+short_description: Install NCCL Inspector, and keep its dumps
 description:
-  - Checks each library's architecture, profiler symbol and dependencies, and installs it by the CUDA version that
-    it was built for. Running jobs keep the library that they have loaded.
+  - Checks each library's architecture, profiler symbol and dependencies before it installs it. Running jobs keep the
+    library that they have loaded.
+  - Creates the shared directory for dumps. The first host of the play prunes it.
 author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
-  - gpuops.slurm._component
-  - gpuops.slurm._component.state
-  - gpuops.slurm._component.files
-  - gpuops.slurm._component.sources
+  - gpuops.slurm._common
+  - gpuops.slurm._common.state
 options:
+  sources:
+    description: The libraries, each with the keys of an item of C(gpuops_nccl_inspector_libraries).
+    type: list
+    elements: dict
+  dump_root:
+    description: The directory for dumps, which the compute and login nodes must share.
+    type: path
+  dump_days:
+    description: How many days a job's dumps are kept.
+    type: int
   roots:
-    description: Other roots than C(/), such as a shared jail or an image being built.
+    description: Other root file systems that also get the library, such as a shared jail.
     type: list
     elements: path
-    default: []
   nccl_version:
     description: Install and hold C(libnccl2) and C(libnccl-dev) at this version.
-    type: str
-  dump_root:
-    description: The directory for dumps.
-    type: path
-  token:
-    description: What M(gpuops.slurm.nccl_dumps) returned, to check that this host sees the same directory.
     type: str
 """
 
 EXAMPLES = r"""
-- name: Install a library from the controller
+- name: Install a library from the Ansible machine
   gpuops.slurm.nccl_inspector:
     sources:
       - file: /srv/libnccl-profiler-inspector.so
@@ -46,27 +48,5 @@ changes:
   description: What was changed, or in check mode what would be.
   type: list
   elements: str
-  returned: always
+  returned: success
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import _nccl_inspector
-from ..module_utils._module import FILES, SOURCES, STATE, converge
-
-
-def main() -> None:
-    arguments = {
-        **STATE,
-        **FILES,
-        **SOURCES,
-        "roots": {"type": "list", "elements": "path", "default": []},
-        "nccl_version": {"type": "str"},
-        "dump_root": {"type": "path"},
-        "token": {"type": "str", "no_log": False},
-    }
-    converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _nccl_inspector.converge)
-
-
-if __name__ == "__main__":
-    main()

@@ -6,37 +6,39 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nccl_inspector_preconf
-short_description: Converge PreConf in jails and images
+short_description: Let jobs turn NCCL Inspector on with --nccl-inspector
 description:
-  - Copies the host's SPANK plugin into each root, and then adds its line to the C(plugstack.conf) there. Hosts
-    themselves get that file from the controller.
+  - Builds our SPANK plugin for the host's Slurm, and adds it to C(plugstack.conf).
+  - Run it on Slurm's controller and on all compute nodes in one play, because it adds settings to Slurm's files.
 author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
-  - gpuops.slurm._component
-  - gpuops.slurm._component.state
+  - gpuops.slurm._common
+  - gpuops.slurm._common.state
 options:
+  all_jobs:
+    description: Profile every job that does not opt out.
+    type: bool
+  dump_interval_us:
+    description: The microseconds between two dumps.
+    type: int
+  dump_root:
+    description: The directory for dumps, which the compute and login nodes must share.
+    type: path
   roots:
-    description: Other roots than C(/), such as a shared jail or an image being built.
+    description: Other root file systems that also get the plugin, such as a shared jail.
     type: list
     elements: path
-    default: []
-  image:
-    description: Treat C(/) as such a root too.
-    type: bool
-    default: false
-  plugstack:
-    description: Our lines. Those of other plugins stay.
-    type: list
-    elements: str
-    default: []
 """
 
 EXAMPLES = r"""
-- name: Set up a jail
+- name: Let jobs ask for profiling
   gpuops.slurm.nccl_inspector_preconf:
-    roots: [/mnt/jail]
-    plugstack: '{{ gpuops_cluster.plugstack }}'
+
+- name: Profile every job, with a dump each second
+  gpuops.slurm.nccl_inspector_preconf:
+    all_jobs: true
+    dump_interval_us: 1000000
 """
 
 RETURN = r"""
@@ -44,24 +46,5 @@ changes:
   description: What was changed, or in check mode what would be.
   type: list
   elements: str
-  returned: always
+  returned: success
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import _preconf
-from ..module_utils._module import STATE, converge
-
-
-def main() -> None:
-    arguments = {
-        **STATE,
-        "roots": {"type": "list", "elements": "path", "default": []},
-        "image": {"type": "bool", "default": False},
-        "plugstack": {"type": "list", "elements": "str", "default": []},
-    }
-    converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), _preconf.converge)
-
-
-if __name__ == "__main__":
-    main()

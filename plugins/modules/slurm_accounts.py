@@ -12,7 +12,7 @@ description:
 author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
-  - gpuops.slurm._component
+  - gpuops.slurm._common
 options:
   qos:
     description: Qualities of service.
@@ -21,7 +21,7 @@ options:
     default: []
     suboptions:
       name:
-        description: Its name.
+        description: The name.
         type: str
         required: true
       state:
@@ -43,7 +43,7 @@ options:
     default: []
     suboptions:
       name:
-        description: Its name.
+        description: The name.
         type: str
         required: true
       state:
@@ -52,14 +52,14 @@ options:
         choices: [present, absent]
         default: present
       parent:
-        description: The account above it.
+        description: The parent account.
         type: str
       qos:
         description: The QOS that may be used.
         type: list
         elements: str
       default_qos:
-        description: The one for jobs that name none.
+        description: The QOS for jobs that do not name one.
         type: str
       limits:
         description:
@@ -75,7 +75,7 @@ options:
     default: []
     suboptions:
       name:
-        description: Its name.
+        description: The name.
         type: str
         required: true
       state:
@@ -96,7 +96,7 @@ options:
         type: list
         elements: str
       default_qos:
-        description: The one for jobs that name none.
+        description: The QOS for jobs that do not name one.
         type: str
       limits:
         description:
@@ -129,9 +129,10 @@ changes:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._accounting import entities
-from ..module_utils._commands import use_callers_slurm
-from ..module_utils._module import converge
+from ..module_utils._components._accounting import entities
+from ..module_utils._system._commands import use_callers_slurm
+from ..module_utils._system._host import Host
+from ..module_utils._system._module import converge
 
 
 def main() -> None:
@@ -176,7 +177,8 @@ def main() -> None:
     }
     module = AnsibleModule(argument_spec=arguments, supports_check_mode=True)
     use_callers_slurm()
-    converge(module, entities.converge)
+    host = Host(check_mode=module.check_mode)
+    converge(module, host, lambda: entities.converge(host, module.params))
 
 
 if __name__ == "__main__":

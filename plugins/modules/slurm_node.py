@@ -13,7 +13,7 @@ description:
 author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
-  - gpuops.slurm._component
+  - gpuops.slurm._common
 options:
   name:
     description: A node, a hostlist, or a list of those.
@@ -72,9 +72,10 @@ left_alone:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._commands import use_callers_slurm
-from ..module_utils._module import converge
-from ..module_utils._slurm import maintenance
+from ..module_utils._components._slurm import maintenance
+from ..module_utils._system._commands import use_callers_slurm
+from ..module_utils._system._host import Host
+from ..module_utils._system._module import converge
 
 
 def main() -> None:
@@ -88,7 +89,8 @@ def main() -> None:
     }
     module = AnsibleModule(argument_spec=arguments, supports_check_mode=True)
     use_callers_slurm()
-    converge(module, maintenance.converge, alone=False)
+    host = Host(check_mode=module.check_mode)
+    converge(module, host, lambda: maintenance.converge(host, module.params), exclusive=False)
 
 
 if __name__ == "__main__":

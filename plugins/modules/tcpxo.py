@@ -6,76 +6,39 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: tcpxo
-short_description: Converge GPUDirect-TCPXO on an A3 Mega node
+short_description: Set up GPUDirect-TCPXO on A3 Mega nodes
 description:
-  - Recognises the machine from sysfs, and does nothing on others. Needs C(gpuops) and a container engine.
-  - Loads the kernel module, mounts the aperture devices, installs and verifies the libraries, and runs RxDM. A change
-    of release drains the node and waits until it is idle; if it fails, the old release is back and the node stays
-    drained.
+  - Loads the kernel module, mounts the aperture devices, installs and verifies the libraries, and runs RxDM. It
+    recognises an A3 Mega node from sysfs. Other nodes only get the job hooks.
+  - A change of release drains the node and waits until it is idle. If the change fails, the old release is put back
+    and the node stays drained.
+  - Run it on Slurm's controller and on all compute nodes in one play, because it adds settings to Slurm's files.
 author:
   - The gpuops.slurm maintainers (!UNKNOWN)
 extends_documentation_fragment:
-  - gpuops.slurm._component
-  - gpuops.slurm._component.state
-  - gpuops.slurm._component.other_repositories
-  - gpuops.slurm._component.files
-  - gpuops.slurm._component.sources
+  - gpuops.slurm._common
+  - gpuops.slurm._common.state
 options:
-  node_name:
-    description: The node's name in Slurm.
-    type: str
-    required: true
   release:
-    description: The plugin's tag, such as V(v1.0.17).
+    description: The plugin's release, such as V(v1.0.17). It decides which RxDM runs.
     type: str
-    required: true
-  plugin_image:
-    description: The installer.
-    type: str
-    required: true
-  rxdm_image:
-    description: RxDM's image.
-    type: str
-    required: true
-  units:
-    description: RxDM's unit, for C(docker) and for C(podman).
-    type: dict
-    required: true
-  profile:
-    description: A bash file that sources the vendor's profile. Jobs get what it exports.
-    type: str
-    required: true
   rxdm:
     description: Whether RxDM always runs, or only while a job needs it.
     type: str
     choices: [always, jobs]
-    default: always
-  ready_seconds:
-    description: How long RxDM may take to start.
-    type: int
-    default: 180
-  boot_seconds:
-    description: How long slurmd waits at boot for the devices.
-    type: int
-    default: 180
-  idle_seconds:
-    description: How long a change of release waits for the node's jobs.
-    type: int
-    default: 60
-  apt_source:
-    description: Where the kernel module comes from, if it is missing and O(sources) is empty.
+  environment:
+    description: Variables to set for jobs, over those of the vendor's profile.
+    type: dict
+  registry:
+    description: The registry that has the two images.
     type: str
-    required: true
-  helper_version:
-    description: How that package's version begins.
-    type: str
-    default: "1.1"
 """
 
 EXAMPLES = r"""
-- name: Converge TCPXO, as the role does
-  ansible.builtin.import_role:
-    name: gpuops.slurm.tcpxo
+- name: Set up TCPXO, and run RxDM only for the jobs that need it
+  gpuops.slurm.tcpxo:
+    release: v1.0.17
+    rxdm: jobs
 """
 
 RETURN = r"""
@@ -83,40 +46,5 @@ changes:
   description: What was changed, or in check mode what would be.
   type: list
   elements: str
-  returned: always
-fitted:
-  description: Whether this is an A3 Mega node.
-  type: bool
   returned: success
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._module import FILES, OTHER_REPOSITORIES, SOURCES, STATE, converge
-from ..module_utils._tcpxo import node
-
-
-def main() -> None:
-    arguments = {
-        **STATE,
-        **OTHER_REPOSITORIES,
-        **FILES,
-        **SOURCES,
-        "node_name": {"type": "str", "required": True},
-        "release": {"type": "str", "required": True},
-        "plugin_image": {"type": "str", "required": True},
-        "rxdm_image": {"type": "str", "required": True},
-        "units": {"type": "dict", "required": True},
-        "profile": {"type": "str", "required": True},
-        "rxdm": {"type": "str", "choices": ["always", "jobs"], "default": "always"},
-        "ready_seconds": {"type": "int", "default": 180},
-        "boot_seconds": {"type": "int", "default": 180},
-        "idle_seconds": {"type": "int", "default": 60},
-        "apt_source": {"type": "str", "required": True},
-        "helper_version": {"type": "str", "default": "1.1"},
-    }
-    converge(AnsibleModule(argument_spec=arguments, supports_check_mode=True), node.converge)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,13 +1,11 @@
 """The two ways in which a command ends without a result."""
 
+from .shared.errors import Failure
 
-class Failure(Exception):
-    """Something went wrong. Exit status 1."""
-
-    status = 1
+__all__ = ["BadInput", "Failure"]
 
 
 class BadInput(Failure):
-    """The caller has to put something right. Exit status 2."""
+    """The caller has to put something right."""
 
     status = 2

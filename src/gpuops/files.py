@@ -4,26 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import json
-import os
 import time
 from pathlib import Path
 from typing import Any
 
 from .errors import Failure
+from .shared.storage import replacing
+from .shared.storage import value as value
 
 DAY = 86400
 
 
 class Damaged(Failure):
     """A file of ours is there and cannot be used. That never counts as "healthy" or "nothing to do"."""
-
-
-def value(path: Path) -> str:
-    """A sysfs or procfs value; "" if it cannot be read."""
-    try:
-        return path.read_text(errors="replace").strip()
-    except OSError:
-        return ""
 
 
 def load(path: Path) -> dict[str, Any]:
@@ -50,17 +43,8 @@ def load_or_empty(path: Path) -> dict[str, Any]:
 
 
 def replace(path: Path, text: str, mode: int = 0o644, *, durable: bool = False) -> None:
-    """Whatever has that name now, a symlink or a pipe too, is replaced and never opened."""
-    staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "w", encoding="utf-8") as file:
-            file.write(text)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)
+    with replacing(path, mode, durable=durable) as file:
+        file.write(text.encode())
 
 
 def save(path: Path, content: Any, mode: int = 0o644, *, durable: bool = False) -> None:

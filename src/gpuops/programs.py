@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
-import signal
-import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from . import files, paths
 from .errors import Failure
-
-# Hooks get no PATH.
-SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-MAX_OUTPUT = 64 << 20
-CANNOT_START, LATE = 127, 124
+from .shared.subprocesses import SYSTEM_PATH, execute, wait_for
 
 
 class Result(NamedTuple):
@@ -50,30 +43,8 @@ def installed(name: str) -> bool:
 
 
 def attempt(*command: str, seconds: float | None, env: Mapping[str, str] | None = None, stdin: bytes = b"") -> Result:
-    """Never waits past the deadline, not for a process that cannot be killed, nor for a daemon that it left."""
-    import subprocess  # not above, since the usual prolog starts no program
-
-    with open(os.memfd_create("output"), "w+b") as output, open(os.memfd_create("input"), "w+b") as given:
-        os.pwrite(given.fileno(), stdin, 0)
-        try:
-            process = subprocess.Popen(
-                command,
-                stdin=given,
-                stdout=output,
-                stderr=output,
-                env=_environment(env or {}),
-                start_new_session=True,
-            )
-        except OSError as error:
-            return Result(CANNOT_START, f"cannot start {command[0]}: {error.strerror}")
-        try:
-            status, note = process.wait(seconds), ""
-        except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            status, note = LATE, f"\nno answer within {seconds:g} s"
-        output.seek(max(os.fstat(output.fileno()).st_size - MAX_OUTPUT, 0))
-        return Result(status, output.read(MAX_OUTPUT).decode(errors="replace") + note)
+    done = execute(command, env=_environment(env or {}), seconds=seconds, stdin=stdin, one_stream=True)
+    return Result(done.returncode, done.stdout + done.stderr)
 
 
 def run(*command: str, seconds: float, env: Mapping[str, str] | None = None) -> str:
@@ -84,11 +55,4 @@ def run(*command: str, seconds: float, env: Mapping[str, str] | None = None) -> 
 
 
 def wait_until(condition: Callable[[], object], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    pause = 0.01
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(pause)
-        pause = min(pause * 1.5, 0.5)
-    return True
+    return not wait_for(lambda: "" if condition() else "not yet", seconds)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import re
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from . import programs
 from .errors import Failure
 from .settings import Settings
+from .shared import node_states
 
 SECONDS = 15
 PLAIN = {"SLURM_TIME_FORMAT": "%s"}
@@ -38,12 +38,8 @@ def parse_node(shown: str) -> Node:
 
     if not (state := field(r"^ +State=(\S+)")):
         raise Failure(f"scontrol did not describe the node: {shown[:200]}")
-    states = frozenset(state.replace("*", "+NOT_RESPONDING").split("+"))
-    # Without accounting, some releases go on showing the reason after a node has been resumed.
-    reason = field(r"^ +Reason=(.*?) *$") if states & {"DRAIN", "DOWN", "FAIL"} else ""
     return Node(
-        states=states,
-        reason=re.sub(r" \[[^\s\]]*@[^\s\]]*\]$", "", reason),
+        *node_states.parse(state, field(r"^ +Reason=(.*)")),
         gpus=gpus_in(field(r"^ +Gres=(\S+)")),
         cpus=int(field(r" CPUEfctv=(\d+)") or field(r" CPUTot=(\d+)") or 0),
     )
@@ -52,21 +48,6 @@ def parse_node(shown: str) -> Node:
 def gpus_in(gres: str) -> int:
     # MIG instances have types such as 1g.10gb, and are no whole GPUs.
     return sum(map(int, re.findall(r"(?:^|,)gpu(?::(?![^:,]*\dg\.)(?:\(null\)|[^:,(]*))?:(\d+)(?=[,(]|$)", gres)))
-
-
-def expand(hostlist: str) -> list[str]:
-    """The names in a list that Slurm has written or accepted, such as gpu[01-03,07]."""
-    names = []
-    for item in re.findall(r"(?:[^,\[]|\[[^\]]*\])+", hostlist):
-        # Text and bracket contents alternate.
-        parts = [_numbers(part) if index % 2 else [part] for index, part in enumerate(re.split(r"[\[\]]", item))]
-        names += ["".join(choice) for choice in itertools.product(*parts)]
-    return names
-
-
-def _numbers(ranges: str) -> list[str]:
-    bounds = [text.split("-") for text in ranges.split(",")]
-    return [str(n).zfill(len(bound[0])) for bound in bounds for n in range(int(bound[0]), int(bound[-1]) + 1)]
 
 
 def table(*command: str, fields: Sequence[str]) -> list[list[str]]:

@@ -11,23 +11,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils import _backup, _lock
-from plugins.module_utils._accounting import limits
-from plugins.module_utils._burn_in import judge, nccl_tests
-from plugins.module_utils._errors import Failure
-from plugins.module_utils._people import nfs, pam, users
-from plugins.module_utils._slurm import impact, join
+from plugins.module_utils._components import _backup
+from plugins.module_utils._components._accounting import limits
+from plugins.module_utils._components._burn_in import judge, nccl_tests
+from plugins.module_utils._components._people import nfs, pam, users
+from plugins.module_utils._components._slurm import impact, join
+from plugins.module_utils._shared.errors import Failure
+from plugins.module_utils._system import _lock
 from support.planning import GROUPS, joined, plan
 
 HOSTS = ("head", "gpu1", "gpu2")
 
 
+def test_a_variable_that_is_set_replaces_the_sites_value_of_its_key():
+    theirs = "HealthCheckInterval=5\nAuthInfo=socket=/m,cred_expire=300"
+    assert not [line for line in joined(theirs).included if line.startswith(("HealthCheckInterval", "AuthInfo"))]
+    included = joined(theirs, hooks_interval=60, hooks_requeue_delay=20).included
+    assert {"HealthCheckInterval=60", "AuthInfo=socket=/m,cred_expire=20"} <= set(included)
+
+
 @pytest.mark.parametrize(("version", "chained"), [("22.05.8", {"prolog": ["/p"]}), ("24.11.5", {})])
 def test_the_sites_hooks_and_flags_stay_in_force(version, chained):
     result = joined("prolog=/p\nPrologFlags=X11\nHealthCheckProgram=/h HealthCheckInterval=30\n", version)
-    assert result["nodes"]["gpu1"]["hooks"]["chained"] == {**chained, "health": ["/h"]}
-    assert "PrologFlags=X11,Contain,DeferBatch" in result["included"]
-    assert not [line for line in result["included"] if line.startswith(("HealthCheckInterval", "Select"))]
+    assert result.nodes["gpu1"].hooks["chained"] == {**chained, "health": ["/h"]}
+    assert "PrologFlags=X11,Contain,DeferBatch" in result.included
+    assert not [line for line in result.included if line.startswith(("HealthCheckInterval", "Select"))]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +46,7 @@ def test_the_sites_hooks_and_flags_stay_in_force(version, chained):
     ],
 )
 def test_the_sites_order_of_gpus(gres, minors):
-    assert joined("", gres=gres)["nodes"]["gpu1"]["hooks"]["slurm_minors"] == minors
+    assert joined("", gres=gres).nodes["gpu1"].hooks["slurm_minors"] == minors
 
 
 @pytest.mark.parametrize(
@@ -52,12 +60,12 @@ def test_the_sites_order_of_gpus(gres, minors):
     ],
 )
 def test_the_dump_root_is_kept_where_root_is_not_squashed(shares, keeper):
-    assert plan(groups={**GROUPS, "slurm_login": ["door"]}, nfs_shares=shares)["dump_keeper"] == keeper
+    assert plan(groups={**GROUPS, "slurm_login": ["door"]}, nfs_shares=shares).dump_keeper == keeper
 
 
 def test_leaving_includes_nothing():
     result = joined("Prolog=/p", leave="true")
-    assert (result["included"], result["plugstack"]) == ([], [])
+    assert (result.included, result.plugstack) == ([], [])
 
 
 @given(st.lists(st.sampled_from(["A=1", "\n", "\r\n", "# Include gpuops.conf", " ", "\udcff"])).map("".join))
@@ -85,7 +93,7 @@ def test_changes_are_classed_for_the_release(release, kind):
 
 def test_small_skew_and_another_munge_id_are_noticed():
     facts = {"gpu1": {"time": time.time() + 60, "ids": {"munge": 7}}, "head": {"ids": {"munge": 8}}}
-    said = " ".join(plan(facts=facts)["warnings"])
+    said = " ".join(plan(facts=facts).warnings)
     assert "s or more ahead of head's" in said
     assert "gpu1: the user munge has the id 7, and 8 on head" in said
 
@@ -179,12 +187,12 @@ def test_pam_lines_come_out_again():
 
 def test_a_clock_that_our_chrony_will_correct_is_not_refused():
     said = plan(facts={"gpu1": {"time": 0, "sites_time_service": False}})
-    assert (said["skewed"], "chrony should correct that" in said["warnings"][0]) == (["gpu1"], True)
+    assert (said.skewed, "chrony should correct that" in said.warnings[0]) == (["gpu1"], True)
 
 
 def test_time_and_lmod_are_left_to_a_site_whose_slurm_we_only_join():
     def wanted(result):
-        return [result["head"]["wanted"][name] for name in ("time_sync", "lmod")]
+        return [result.head.survey.wanted[name] for name in ("time_sync", "lmod")]
 
     assert (wanted(plan()), wanted(joined("", lmod_state="present"))) == ([True, True], [False, True])
 

@@ -13,8 +13,9 @@ from ansible.parsing.dataloader import DataLoader
 
 from dashboards import boards
 from gpuops import cli
-from plugins.plugin_utils import _settings
-from plugins.plugin_utils._paths import COLLECTION, ROLES, load_yaml
+from plugins.plugin_utils._model import _components, _settings
+from plugins.plugin_utils._model._paths import COLLECTION, ROLES, load_yaml
+from plugins.plugin_utils._steps import _roles
 from support import reference_pages
 from support.manual import PAGES, blocks, commands
 from support.planning import GROUPS, plan
@@ -79,8 +80,33 @@ def test_an_inventory_gives_a_plan(text, tmp_path):
         for name, host in inventory.hosts.items()
     }
     groups = inventory.get_groups_dict()
-    nodes = plan(groups, host_variables=variables)["files"]["nodes"]
+    nodes = plan(groups, host_variables=variables).files.nodes
     assert len(nodes) == len(groups["slurm_compute"]) + len(groups.get("slurm_booted", []))
+
+
+def check_playbook(plays):
+    for play in plays:
+        roles = [
+            {"role": role} if isinstance(role, str) else role
+            for role in play.get("roles", [play])
+            if "tasks" not in play
+        ]
+        assert _settings.read(play.get("vars", {}))[1] == []
+        for role in roles:
+            options = reference_pages.roles()[role["role"].rpartition(".")[2]]["options"]
+            assert role.keys() - {"role"} <= options.keys()
+            assert _settings.read(role)[1] == []
+        for task in play.get("tasks", ()):
+            ((module, arguments),) = (item for item in task.items() if item[0] != "name")
+            component = _components.declared()[module.rpartition(".")[2]]
+            assert _settings.read(_roles._as_variables(component, arguments or {}))[1] == []
+
+
+@pytest.mark.parametrize("role", sorted(path.name for path in ROLES.iterdir()))
+def test_every_role_has_an_example_with_valid_variables(role):
+    plays = yaml.safe_load(reference_pages.roles()[role]["examples"])
+    assert f"gpuops.slurm.{role}" in str(plays)
+    check_playbook(plays)
 
 
 @pytest.mark.parametrize("text", blocks("yaml"))
@@ -92,15 +118,13 @@ def test_variables_give_a_plan(text, tmp_path):
     )
     given = yaml.safe_load(text)
     if isinstance(given, list):
-        (role,) = given
-        options = load_yaml(ROLES / role.pop("role").rpartition(".")[2] / "meta/argument_specs.yml")["argument_specs"]
-        assert role.keys() <= options["main"]["options"].keys()
+        check_playbook(given)
         return
     facts = dict.fromkeys(
         ("head", "gpu1", "gpu2"), {"slurm_candidate": None} if "gpuops_slurm_version" in given else {}
     )
     variables = {name.removeprefix("gpuops_"): value for name, value in given.items()}
-    assert len(plan({**GROUPS, "debug_nodes": ["gpu2"]}, facts=facts, **variables)["files"]["nodes"]) == 2
+    assert len(plan({**GROUPS, "debug_nodes": ["gpu2"]}, facts=facts, **variables).files.nodes) == 2
 
 
 def test_the_playbooks_and_their_variables_exist():
@@ -123,10 +147,10 @@ def test_gpuops_takes_the_arguments_of_every_example():
 
 def test_every_role_of_site_has_a_tag_that_the_manual_lists():
     tasks = [task for path in COLLECTION.glob("playbooks/tasks/*.yml") for task in load_yaml(path)]
-    tags = [task["tags"] for task in tasks if "ansible.builtin.import_role" in task]
+    tags = [task["tags"] for task in tasks if task["tags"] != "always"]
     table = (COLLECTION / "docs/first-cluster.md").read_text().partition("## Tags")[2].partition("##")[0]
     in_use = {tag for given in tags for tag in ([given] if isinstance(given, str) else given)}
-    assert set(re.findall(r"`(\w+)`", table)) - {"site"} == {*in_use, "monitoring"}
+    assert set(re.findall(r"`(\w+)`", table)) - {"site", "gpuops"} == {*in_use, "monitoring"}
 
 
 def shape(options):
@@ -146,9 +170,14 @@ def test_a_modules_documentation_is_its_argument_spec(path, monkeypatch):
     documentation = reference_pages.documentation_of(path)
     documented = {**reference_pages.shared_options(documentation), **(documentation.get("options") or {})}
     module = importlib.import_module(f"plugins.modules.{path.stem}")
-    if not hasattr(module, "main"):
-        assert documented.keys() == importlib.import_module(f"plugins.action.{path.stem}").ActionModule._VALID_ARGS
-    elif path.stem != "run_cached":  # which reads its arguments without Ansible
+    if path.stem == "_component":
+        assert documented.keys() == {"name", "step", "options"}
+    elif path.stem == "_preflight":
+        assert documented.keys() == importlib.import_module("plugins.action._preflight").ActionModule._VALID_ARGS
+    elif not hasattr(module, "main"):
+        assert documented.keys() == {"state", *_components.declared()[path.stem].module}
+        check_playbook([{"tasks": yaml.safe_load(module.EXAMPLES)}])
+    elif path.stem != "_run_cached":  # which reads its arguments without Ansible
 
         def stop(argument_spec, **_):
             raise SystemExit(argument_spec)

@@ -4,21 +4,24 @@ import jinja2
 import pytest
 
 from lab.registry import IMAGES
-from plugins.module_utils import _apt, _containers, _kernel, _repository
-from plugins.module_utils._errors import Failure
-from plugins.module_utils._host import Host
-from plugins.plugin_utils._paths import ROLES
+from plugins.module_utils._components import _containers
+from plugins.module_utils._shared.errors import Failure
+from plugins.module_utils._system import _apt, _repository
+from plugins.module_utils._system._host import Host
+from plugins.module_utils._system._packages import manager
+from plugins.plugin_utils._model._paths import ROLES
+from plugins.plugin_utils._software import _pins
 from standins.description import DEVICE_IDS
 from support import distributions
 from support.planning import nvidia, plan
 
 SYSTEMS = list(distributions.KERNELS)
-EVERYWHERE = ("common", "munge", "time_sync", "lmod", "node_exporter", "pmix", "capability", "nfs_client", "firewall")
+EVERYWHERE = ("common", "munge", "time_sync", "lmod", "node_exporter", "pyxis", "enroot", "nfs", "firewall")
 ALSO = {
-    "head": ("compiler", "database", "database_client", "nfs_server"),
+    "head": ("spank_plugin", "accounting"),
     "login": (),
-    "monitoring": ("prometheus", "alertmanager", "openpgp"),
-    "compute": ("rdma", "container_engine", "openpgp"),
+    "monitoring": ("prometheus", "alertmanager", "image"),
+    "compute": ("rdma", "container_engine", "image"),
 }
 
 
@@ -38,27 +41,28 @@ def planned(system, model="H100", architecture="x86_64", found=None, **variables
     return plan({"slurm_head": ["head"], "slurm_compute": ["head"]}, facts={"head": facts}, **variables)
 
 
+def packages_of(system, role):
+    return [name for key, names in system.of_role(role).items() if key.endswith("packages") for name in names]
+
+
 def of_kind(result, kind):
-    host = result["head"]
-    names = [name for part in (*EVERYWHERE, *ALSO[kind]) for name in host["os"][f"{part}_packages"]]
+    host = result.head.survey
+    names = [name for role in (*EVERYWHERE, *ALSO[kind]) for name in packages_of(host.system, role)]
     if kind == "monitoring":
-        return [*names, f"grafana={result['monitoring']['grafana_version']}*"]
-    slurm = [host["slurm"]["install"][kind]]
-    slurm += {
-        "head": [host["slurm"]["headers"], host["slurm"]["install"]["accounting"]],
-        "compute": [host["slurm"]["pam"]],
-    }.get(kind, [])
-    return [
-        *names,
-        "enroot",
-        "nvslurm-plugin-pyxis",
-        *(f"{name}={its['version']}*" for its in slurm for name in its["packages"]),
-    ]
+        return [*names, f"grafana={_pins.table()['grafana']['default']}*"]
+    parts = {
+        "head": ("slurmctld", "slurmdbd", "headers"),
+        "compute": ("slurmd", "pam"),
+        "login": (host.slurm.login_daemon,),
+    }
+    slurm = host.slurm.installation("base", "client", *parts[kind])
+    return [*names, "enroot", "nvslurm-plugin-pyxis", *(f"{name}={slurm['version']}*" for name in slurm["packages"])]
 
 
 def test_these_tests_cover_every_list_of_packages():
-    listed = {key.removesuffix("_packages") for key in planned("debian 13")["head"]["os"] if key.endswith("_packages")}
-    assert listed == {*EVERYWHERE, *(part for parts in ALSO.values() for part in parts)}
+    system = planned("debian 13").head.survey.system
+    listed = {role.name for role in ROLES.iterdir() if packages_of(system, role.name)}
+    assert listed == {*EVERYWHERE, *(role for roles in ALSO.values() for role in roles)}
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -71,9 +75,10 @@ def test_a_host_without_gpus_resolves(apt, system, kind):
 
 def with_nearest_builds(stack, groups):
     """As _other_repositories does it: a group that the host's repository lacks comes from the first that has it."""
-    packages = distributions.cuda_repository(stack["url"])
+    urls = [repository["url"].rstrip("/") for repository in (stack.repository, *stack.other_repositories)]
+    packages = distributions.cuda_repository(urls[0])
     for versions in groups:
-        for url in (stack["url"], *(other["url"] for other in stack["other_repositories"])):
+        for url in urls:
             offered = distributions.cuda_repository(url)
             found = [item for item in offered if item.version.startswith(versions.get(item.name, "none"))]
             if len(found) == len(versions):
@@ -83,19 +88,21 @@ def with_nearest_builds(stack, groups):
 
 
 def resolve_compute_node(apt, system, result):
-    stack, (kernel, compiler) = result["head"]["nvidia"], distributions.KERNELS[system]
+    stack, (kernel, compiler) = result.head.survey.nvidia, distributions.KERNELS[system]
     groups = [
-        dict.fromkeys(stack["dcgm_packages"], stack["dcgm_version"]),
-        dict.fromkeys(_containers.TOOLKIT, stack["toolkit_version"]),
-        stack["exporter_packages"],
+        dict.fromkeys(stack.dcgm_packages, stack.dcgm_version),
+        dict.fromkeys(_containers.TOOLKIT, stack.toolkit_version),
+        stack.exporter_packages,
     ]
     apt.offer([*distributions.everything_but_nvidia(system), *with_nearest_builds(stack, groups)])
     pin = jinja2.Template((ROLES / "nvidia_driver/templates/preferences.j2").read_text())
-    (apt.root / "etc/apt/preferences.d/driver").write_text(pin.render(gpuops=result["head"]) + "\n")
-    groups.append(dict.fromkeys(stack["driver_packages"], stack["driver_version"]))
-    tools = _kernel.build_packages(kernel, f'CONFIG_CC_VERSION_TEXT="{compiler} (Ubuntu 12.3.0-1ubuntu1~22.04) 12.3.0"')
-    pinned = [specification for versions in groups for specification in _apt.pinned(versions)]
-    return apt.would_install([*of_kind(result, "compute"), *pinned, *tools, *stack["subnet_manager_packages"]])
+    (apt.root / "etc/apt/preferences.d/driver").write_text(pin.render(survey=result.head.survey) + "\n")
+    groups.append(dict.fromkeys(stack.driver.packages, stack.driver.to_install))
+    tools = manager.kernel_build_packages(
+        kernel, f'CONFIG_CC_VERSION_TEXT="{compiler} (Ubuntu 12.3.0-1ubuntu1~22.04) 12.3.0"'
+    )
+    pinned = [specification for versions in groups for specification in manager.pinned(versions)]
+    return apt.would_install([*of_kind(result, "compute"), *pinned, *tools, *stack.driver.subnet_manager_packages])
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -105,15 +112,15 @@ def resolve_compute_node(apt, system, result):
 )
 def test_a_gpu_node_resolves(apt, system, model, architecture):
     result = planned(system, model, architecture)
-    installed, stack = resolve_compute_node(apt, system, result), result["head"]["nvidia"]
+    installed, stack = resolve_compute_node(apt, system, result), result.head.survey.nvidia
     driver = {name: version for name, version in installed.items() if version[:1] in "56" and "nvidia" in name}
-    assert {version.partition("-")[0] for version in driver.values()} == {stack["driver_version"]}
+    assert {version.partition("-")[0] for version in driver.values()} == {stack.driver.to_install}
     assert "nvidia-fabricmanager" in driver
     assert {"nvlsm", "infiniband-diags"} <= installed.keys() if model.startswith("B") else "nvlsm" not in installed
     assert distributions.KERNELS[system][1].rpartition("gnu-")[2] in installed
     assert "docker.io" in installed or installed["podman"] >= "4.1"
-    assert stack["exporter_image"].rpartition(":")[2] in IMAGES["nvidia/k8s/dcgm-exporter"][1]
-    assert result["warnings"] == []
+    assert stack.exporter_image.rpartition(":")[2] in IMAGES["nvidia/k8s/dcgm-exporter"][1]
+    assert result.warnings == []
 
 
 @pytest.mark.parametrize("system", ["debian 12", "ubuntu 22.04", "ubuntu 24.04"])
@@ -147,7 +154,7 @@ def test_a_driver_that_cannot_work_is_refused_before_any_change(system, model, v
     ],
 )
 def test_the_exporters_image_exists_for_the_dcgm_that_a_node_has(dcgm, tag):
-    assert planned("debian 12", found={"dcgm": dcgm})["head"]["nvidia"]["exporter_image"].endswith(f":{tag}")
+    assert planned("debian 12", found={"dcgm": dcgm}).head.survey.nvidia.exporter_image.endswith(f":{tag}")
 
 
 @pytest.mark.parametrize(
@@ -160,15 +167,16 @@ def test_the_exporters_image_exists_for_the_dcgm_that_a_node_has(dcgm, tag):
 )
 def test_versions_below_their_fix_stay_and_are_named(system, driver, fix):
     result = planned(system, found={"library": driver, "loaded": driver, "dcgm": "4.4.2-1", "toolkit": "1.18.1-1"})
-    assert result["head"]["nvidia"]["driver_version"] is None
-    remedies = [warning.rpartition(" and ")[2].partition(";")[0] for warning in result["warnings"]]
+    assert result.head.survey.nvidia.driver.to_install is None
+    remedies = [warning.rpartition(" and ")[2].partition(";")[0] for warning in result.warnings]
     dcgm = "gpuops_dcgm_version=4.5.3"
     assert remedies == [f"gpuops_driver_version={fix}", dcgm, dcgm, "gpuops_container_toolkit_version=1.19.1"]
 
 
 def test_apts_own_explanation_reaches_the_administrator(apt):
     apt.offer(package for package in distributions.everything_but_nvidia("debian 12") if package.name != "enroot")
-    assert "Depends: enroot (>= 3.1.0) but it is not installable" in _apt._try_install(["nvslurm-plugin-pyxis"], ["-s"])
+    said = _apt._when_unlocked("apt-get", "install", "--simulate", "nvslurm-plugin-pyxis")
+    assert "Depends: enroot (>= 3.1.0) but it is not installable" in said
 
 
 @pytest.mark.parametrize(
@@ -183,9 +191,9 @@ def test_apts_own_explanation_reaches_the_administrator(apt):
 def test_a_repository_that_the_site_lists_under_any_scheme_is_not_listed_again(
     tmp_path, monkeypatch, name, text, listed
 ):
-    monkeypatch.setattr(_repository, "LISTS", tmp_path)
+    monkeypatch.setattr(_apt, "LISTS", tmp_path)
     (tmp_path / name).write_text(text)
     host = Host(check_mode=True, state_directory=tmp_path)
-    source = {"url": "https://example.org/cuda", "key_url": "", "fingerprint": "A" * 40, "source": "deb ..."}
-    _repository.converge("NVIDIA", host, {"state": "present", **source})
+    source = {"url": "https://example.org/cuda", "key_url": "", "fingerprint": "A" * 40, "suite": "/"}
+    _repository.converge(host, {"state": "present", "vendor": "NVIDIA", "repository": source})
     assert (f"write {tmp_path}/gpuops-nvidia.list" not in host.changes) == listed

@@ -7,10 +7,21 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+import grimp
 import yaml
 
 CHECKOUT = Path(__file__).parents[2]
-SHIPPED = ("CHANGELOG.md", "LICENSE", "README.md", "docs", "inventories/example", "meta", "playbooks", "plugins")
+SHIPPED = (
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "LICENSE",
+    "README.md",
+    "docs",
+    "inventories/example",
+    "meta",
+    "playbooks",
+    "plugins",
+)
 SHIPPED += ("pyproject.toml", "roles", "src")
 
 
@@ -29,7 +40,7 @@ def test_the_collection_holds_what_belongs_and_nothing_else(tmp_path):
 def test_every_module_runs_from_the_hosts_cache():
     modules, actions = ({path.stem for path in CHECKOUT.glob(f"plugins/{kind}/*.py")} for kind in ("modules", "action"))
     routed = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["plugin_routing"]["modules"]
-    assert set(routed) == modules - actions
+    assert set(routed) == modules - actions - {"_operation"}
 
 
 def test_the_wheel_holds_every_file_and_its_command_works(tmp_path):
@@ -60,3 +71,13 @@ def test_ansibles_own_modules_never_upload_into_a_home():
         role: yaml.safe_load((role / "defaults/main.yml").read_text())["ansible_remote_tmp"] for role in roles
     } == dict.fromkeys(roles, "/tmp")
     assert not [path for path in CHECKOUT.glob("playbooks/**/*.yml") if uploads.search(path.read_text())]
+
+
+def test_ansible_sends_every_operation_to_a_host_without_the_cache():
+    """It sends only the files that the module imports, directly or not."""
+    graph = grimp.build_graph("plugins.module_utils", "plugins.modules", "plugins.plugin_utils", cache_dir=None)
+    sent = graph.find_upstream_modules("plugins.modules._operation")
+    steps = graph.find_children("plugins.plugin_utils._steps")
+    used = {name for step in steps for name in graph.find_modules_directly_imported_by(step) if "module_utils" in name}
+    assert len(used) > 30
+    assert used - sent == set()

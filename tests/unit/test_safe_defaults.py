@@ -4,30 +4,32 @@ import subprocess
 
 import pytest
 
-from plugins.module_utils import _commands, _containers, _hosts_file
-from plugins.module_utils._accounting import entities
-from plugins.module_utils._errors import Failure
-from plugins.module_utils._host import Host
-from plugins.module_utils._nvidia import driver
+from plugins.module_utils._components import _containers
+from plugins.module_utils._components._accounting import entities
+from plugins.module_utils._components._nvidia import driver
+from plugins.module_utils._shared import hosts_file as _hosts_file
+from plugins.module_utils._shared.errors import Failure
+from plugins.module_utils._system import _commands
+from plugins.module_utils._system._host import Host
 from support.planning import joined, plan
 
 USERS = [{"name": "ann", "uid": 2001}]
 
 
 def test_a_requeued_job_appends_but_a_joined_cluster_keeps_its_way():
-    assert "JobFileAppend=1" in plan()["files"]["slurm_conf"]
-    assert "JobFileAppend" not in " ".join(joined("")["included"])
+    assert "JobFileAppend=1" in plan().files.slurm_conf
+    assert "JobFileAppend" not in " ".join(joined("").included)
 
 
 def test_shares_and_priorities_have_weight_once_there_is_accounting():
-    given = dict(line.split("=", 1) for line in plan(accounting_state="present")["files"]["slurm_conf"])
+    given = dict(line.split("=", 1) for line in plan(accounting_state="present").files.slurm_conf)
     assert given["PriorityType"] == "priority/multifactor"
     assert min(int(given[f"PriorityWeight{factor}"]) for factor in ("QOS", "Fairshare", "Assoc")) > 0
 
 
 def test_our_users_can_log_in_only_where_they_have_a_job():
     results = plan(users=USERS), plan(), plan(users=USERS, pam_adopt_state="absent"), joined("", users=USERS)
-    assert [result["head"]["wanted"]["pam_adopt"] for result in results] == [True, False, False, False]
+    assert [result.head.survey.wanted["pam_adopt"] for result in results] == [True, False, False, False]
 
 
 @pytest.mark.parametrize(
@@ -40,14 +42,14 @@ def test_our_users_can_log_in_only_where_they_have_a_job():
 )
 def test_a_setting_that_disables_the_hooks_is_replaced_when_joining_and_refused_otherwise(key, theirs, ours):
     result = joined(f"{key}={theirs}")
-    assert f"{key}={ours}" in result["included"]
-    assert f"{key} is {ours} and not {theirs}" in result["warnings"][0]
+    assert f"{key}={ours}" in result.included
+    assert f"{key} is {ours} and not {theirs}" in result.warnings[0]
     with pytest.raises(Failure, match=f"cannot work with this {key}"):
         plan(slurm_conf={key: theirs})
 
 
 def test_a_program_that_the_site_had_switched_off_stays_off():
-    assert joined("HealthCheckProgram=/h HealthCheckInterval=0")["nodes"]["gpu1"]["hooks"]["chained"] == {}
+    assert joined("HealthCheckProgram=/h HealthCheckInterval=0").nodes["gpu1"].hooks["chained"] == {}
 
 
 @pytest.mark.parametrize(

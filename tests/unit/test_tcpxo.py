@@ -6,18 +6,16 @@ import struct
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from gpuops import slurm
 from gpuops.hooks import tcpxo
 from gpuops.hooks.job import Job
 from gpuops.tcpxo import libraries as checked
 from gpuops.tcpxo import rxdm, supervisor
 from gpuops.tcpxo.setup import Setup
-from plugins.module_utils import _containers, _hostlist
-from plugins.module_utils._tcpxo import hardware, libraries
-from plugins.plugin_utils import _settings, _tcpxo
+from plugins.module_utils._components import _containers
+from plugins.module_utils._components._tcpxo import hardware, libraries
+from plugins.plugin_utils._model import _settings
+from plugins.plugin_utils._software import _tcpxo
 from support.planning import plan
 
 A3_MEGA = {"tcpxo": {"control_nic": "eth0", "data_nics": [], "plugin": "none"}}
@@ -39,18 +37,18 @@ def pair(**variables):
 )
 def test_a_release_brings_its_partner(variables, rxdm, arguments):
     found = pair(**variables)
-    assert (found["rxdm_image"].rpartition(":")[2], " ".join(found["arguments"])) == (rxdm, arguments)
+    assert (found.rxdm_image.rpartition(":")[2], " ".join(found.arguments)) == (rxdm, arguments)
 
 
 def test_slurm_changes_only_in_a_cluster_that_has_such_nodes():
     site = {"PrologEpilogTimeout": 60, "BatchStartTimeout": 900}
-    plain, mixed = (plan(facts=facts, slurm_conf=site)["files"] for facts in ({}, {"gpu2": A3_MEGA}))
-    assert set(mixed["slurm_conf"]) - set(plain["slurm_conf"]) == {
+    plain, mixed = (plan(facts=facts, slurm_conf=site).files for facts in ({}, {"gpu2": A3_MEGA}))
+    assert set(mixed.slurm_conf) - set(plain.slurm_conf) == {
         "PrologEpilogTimeout=300",
         "PropagateResourceLimitsExcept=MEMLOCK,NOFILE",
     }
-    assert [line.endswith("Features=tcpxo") for line in mixed["nodes"]] == [False, True]
-    assert plan(facts={"gpu2": A3_MEGA}, slurm_conf=site, tcpxo_state="absent")["files"] == plain
+    assert [line.endswith("Features=tcpxo") for line in mixed.nodes] == [False, True]
+    assert plan(facts={"gpu2": A3_MEGA}, slurm_conf=site, tcpxo_state="absent").files == plain
 
 
 @pytest.mark.parametrize(
@@ -115,11 +113,6 @@ def test_a_jobs_nodes_without_the_feature(tmp_path, monkeypatch, node, nodes, ot
     (tmp_path / "slurm.conf").write_text(lines)
     monkeypatch.setenv("SLURM_CONF", str(tmp_path / "slurm.conf"))
     assert tcpxo._other_kinds(Job({"SLURM_JOB_ID": "1", "SLURM_NODELIST": nodes, "SLURMD_NODENAME": node})) == others
-
-
-@given(st.lists(st.from_regex(r"(gpu|r1-n)0{0,2}(8|9|10|11|99|100)(-ib)?", fullmatch=True)))
-def test_the_hooks_read_hostlists_as_the_plan_writes_them(names):
-    assert slurm.expand(_hostlist.compress(names)) == names
 
 
 def test_googles_registry_gets_gclouds_helper_unless_the_site_has_a_login(tmp_path, monkeypatch):

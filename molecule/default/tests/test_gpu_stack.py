@@ -69,7 +69,7 @@ def test_a_b200_with_no_driver_gets_to_a_job_and_later_to_another_driver(cluster
     run = cluster.refused("--limit=gpu02,gpu03", "--tags=nvidia_repository,nvidia_driver,slurm")
     assert "A reboot is due: the NVIDIA libraries are 595.91.07, but its module cannot be loaded yet" in run.said
     assert "gpu03" not in head.sh("sinfo")
-    assert "ok: [gpu02]" in run.said.partition("Run slurmd, with its configuration")[2]
+    assert "ok: [gpu02]" in run.said.partition("Run slurmd on the compute node")[2]
 
     gpu03.hang_up()
     cluster.site("--limit=gpu03", driver_reboot=True)

@@ -37,6 +37,6 @@ def test_the_hooks_can_be_removed_under_a_job_and_not_brought_back_by_halves(clu
     assert job.release() == "COMPLETED"
     assert cluster.srun("-w gpu01 --gres=gpu:1 hostname") == "gpu01"
 
-    assert "has not seen to on gpu02" in cluster.refused("--tags=job_hooks", "--limit=gpu01").said
+    assert "has not installed on gpu02" in cluster.refused("--tags=job_hooks", "--limit=gpu01").said
     cluster.site()
     cluster.await_idle("gpu01", "gpu02")

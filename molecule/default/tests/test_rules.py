@@ -1,15 +1,10 @@
 """The rules that are installed, under `promtool test rules`. The series are as the exporters give them."""
 
 import json
-import re
-from pathlib import Path
 
 import pytest
 import yaml
 
-from lab.layout import CHECKOUT
-
-SAMPLES = CHECKOUT.parent / "shared/samples/dcgm-exporter"
 ROOT = ',mountpoint="/",fstype="ext4"'
 TARGET = 'cluster="c",node="n"'
 MINUTES = 60
@@ -189,16 +184,18 @@ def test_both_sets_of_names_are_recorded_alike(head, fields):
 
 
 @pytest.mark.parametrize(
-    ("sample", "values", "memory_active"),
+    ("labels", "more", "memory_active"),
     [
-        ("3x-t4", (300e6, 25, 8.969, 128996.013, 15109 << 20, 0), None),
-        ("4x-l4", (210e6, 31, 16.365, 4742.776, 23033 << 20, 0), 0),
-        ("4x-l40s", (210e6, 32, 35.686, 5551899.58, 46067 << 20, 0), 0.000131),
+        (',DCGM_FI_PROCESS_NAME="/usr/bin/dcgm-exporter"', "DEV_XID_ERRORS=0", None),
+        (',pci_bus_id="00000000:4B:00.0"', "PROF_DRAM_ACTIVE=0", 0),
+        (',pci_bus_id="00000000:4B:00.0"', "PROF_DRAM_ACTIVE=0.25", 0.25),
     ],
 )
-def test_real_scrapes_are_recorded_alike(head, sample, values, memory_active):
-    if not (path := Path(SAMPLES, f"scrape-{sample}.prom")).exists():
-        pytest.skip("the samples are not here")
-    series = re.findall(r"^(DCGM\S+\{.*\}) (\S+)$", path.read_text(), re.MULTILINE)
+def test_a_card_without_a_memory_sensor_gets_no_memory_temperature(head, labels, more, memory_active):
+    """The exporter gives 0 for a sensor that the card lacks, and some releases give no reserved memory."""
+    fields = "SM_CLOCK=300 GPU_TEMP=30 POWER_USAGE=9.5 TOTAL_ENERGY_CONSUMPTION=2000 FB_USED=0 FB_FREE=16 GPU_UTIL=0"
+    pairs = (field.split("=") for field in (*(f"DEV_{field}" for field in fields.split()), "DEV_MEMORY_TEMP=0", more))
+    labels += ',device="nvidia0",modelName="NVIDIA L4",Hostname="n",DCGM_FI_DRIVER_VERSION="580.178.04"'
     others = {"memory_active:ratio": memory_active, "memory_temperature:celsius": None, "xid:count": None}
-    recorded(head, series, {**dict(zip(NAMES, values)), **others})
+    series = [gpu(f"DCGM_FI_{name}", value, labels) for name, value in pairs]
+    recorded(head, series, {**dict(zip(NAMES, (300e6, 30, 9.5, 2, 16 << 20, 0))), **others})

@@ -5,61 +5,59 @@ argument_specs:
     description:
       - slurmdbd runs on the head. Once users are declared here, limits are enforced, and only users with an account can
         submit.
+    examples: |
+      - hosts: slurm_head
+        roles:
+          - role: gpuops.slurm.accounting
+            gpuops_accounting_state: present
     options:
       gpuops_accounting_state:
         type: str
         choices: [present, absent]
         default: absent
-        description:
-          - V(present) switches accounting on. V(absent) leaves the database. Cluster-wide.
+        context: { cluster_wide: true }
+        description: V(present) switches accounting on. V(absent) leaves the database.
       gpuops_accounting_database:
         type: dict
-        description:
-          - A MariaDB or MySQL elsewhere, instead of one on the head. Cluster-wide.
+        context: { cluster_wide: true }
+        description: A MariaDB or MySQL elsewhere, instead of one on the head.
         options:
           host:
             type: str
             required: true
-            description:
-              - Its name or address.
+            description: The name or address of the database server.
           port:
             type: int
             default: 3306
-            description:
-              - Its port.
+            description: The port of the database server.
           name:
             type: str
             default: slurm_acct_db
-            description:
-              - The database.
+            description: The database.
           user:
             type: str
             default: slurm
-            description:
-              - Who has all rights on it.
+            description: The database user, who needs all rights on that database.
       gpuops_accounting_password:
         type: str
         no_log: true
-        description:
-          - That user's password. The head needs it.
+        description: The password of the database user. Set it for the head.
       gpuops_accounting_qos:
         type: list
         elements: dict
         default: []
-        description:
-          - Qualities of service. Cluster-wide.
+        context: { cluster_wide: true }
+        description: Qualities of service.
         options:
           name:
             type: str
             required: true
-            description:
-              - Its name.
+            description: The name.
           state:
             type: str
             choices: [present, absent]
             default: present
-            description:
-              - Only what is declared V(absent) is removed.
+            description: Only what is declared V(absent) is removed.
           limits:
             type: dict
             default: {}
@@ -71,33 +69,28 @@ argument_specs:
         type: list
         elements: dict
         default: []
-        description:
-          - Accounts. One that still has members is not removed. Cluster-wide.
+        context: { cluster_wide: true }
+        description: Accounts. One that still has members is not removed.
         options:
           name:
             type: str
             required: true
-            description:
-              - Its name.
+            description: The name.
           state:
             type: str
             choices: [present, absent]
             default: present
-            description:
-              - Only what is declared V(absent) is removed.
+            description: Only what is declared V(absent) is removed.
           parent:
             type: str
-            description:
-              - The account above it.
+            description: The parent account.
           qos:
             type: list
             elements: str
-            description:
-              - The QOS that may be used.
+            description: The QOS that may be used.
           default_qos:
             type: str
-            description:
-              - The one for jobs that name none.
+            description: The QOS for jobs that do not name one.
           limits:
             type: dict
             default: {}
@@ -109,40 +102,34 @@ argument_specs:
         type: list
         elements: dict
         default: []
-        description:
-          - Users. Their limits hold in each of their accounts. Cluster-wide.
+        context: { cluster_wide: true }
+        description: Users. Their limits hold in each of their accounts.
         options:
           name:
             type: str
             required: true
-            description:
-              - Its name.
+            description: The name.
           state:
             type: str
             choices: [present, absent]
             default: present
-            description:
-              - Only what is declared V(absent) is removed.
+            description: Only what is declared V(absent) is removed.
           accounts:
             type: list
             elements: str
             default: []
-            description:
-              - The user's accounts; the first is the default. With V(absent), those to leave, or else all.
+            description: The user's accounts; the first is the default. With V(absent), those to leave, or else all.
           admin:
             type: str
             choices: [none, operator, administrator]
-            description:
-              - The user's rights in Slurm.
+            description: The user's rights in Slurm.
           qos:
             type: list
             elements: str
-            description:
-              - The QOS that may be used.
+            description: The QOS that may be used.
           default_qos:
             type: str
-            description:
-              - The one for jobs that name none.
+            description: The QOS for jobs that do not name one.
           limits:
             type: dict
             default: {}

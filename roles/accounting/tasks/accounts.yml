@@ -1,9 +1,13 @@
 ---
 - name: Declare accounts, users and QOS
-  gpuops.slurm.slurm_accounts:
-    qos: "{{ gpuops.settings.accounting_qos }}"
-    accounts: "{{ gpuops.settings.accounting_accounts }}"
-    users: "{{ gpuops.settings.accounting_users }}"
-  when: (gpuops.settings.accounting_qos + gpuops.settings.accounting_accounts + gpuops.settings.accounting_users) != []
-  delegate_to: "{{ gpuops_cluster.head.host }}"
-  run_once: true
+  gpuops.slurm._component: { name: accounting, step: accounts }
+  become: true
+  delegate_to: "{{ lookup('gpuops.slurm.planned', 'head') }}"
+  run_once: "{{ preflight_role is not defined }}"
+
+- name: Stop slurmdbd, if accounting has been switched off
+  gpuops.slurm._component: { name: accounting, step: remove }
+  become: true
+  delegate_to: "{{ lookup('gpuops.slurm.planned', 'head') }}"
+  run_once: "{{ preflight_role is not defined }}"
+  tags: always

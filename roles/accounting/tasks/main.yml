@@ -1,21 +1,14 @@
 ---
-- name: Run slurmdbd and its database, whatever the limit
-  gpuops.slurm.slurm_accounting:
-    state: "{{ head.settings.accounting_state }}"
-    slurm: "{{ head.slurm.install.accounting }}"
-    user: "{{ gpuops_cluster.slurm.user }}"
-    configuration: "{{ lookup('ansible.builtin.template', 'slurmdbd.conf.j2') }}"
-    server_packages: "{{ head.os.database_packages }}"
-    client_packages: "{{ head.os.database_client_packages }}"
-    tuning:
-      path: /etc/mysql/mariadb.conf.d/60-gpuops.cnf
-      content: "{{ lookup('ansible.builtin.template', 'mariadb.cnf.j2') }}"
-    files:
-      - path: /etc/systemd/system/slurmdbd.service.d/gpuops.conf
-        content: "{{ lookup('ansible.builtin.template', 'unit.conf.j2') }}"
-        restarts: slurmdbd.service
-  vars:
-    head: "{{ gpuops_cluster.head }}"
-  delegate_to: "{{ gpuops_cluster.head.host }}"
-  run_once: true
-  any_errors_fatal: true
+- name: Apply the role accounting
+  vars: { preflight_role: accounting }
+  block:
+    - name: Survey the host, plan, and set up what the role needs
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: before_role, rolespec_validate: false }
+    - name: Set up munge
+      ansible.builtin.import_role: { name: gpuops.slurm.munge, tasks_from: converge, rolespec_validate: false }
+    - name: Set up accounting
+      ansible.builtin.import_tasks: converge.yml
+    - name: Bring Slurm's files up to date
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: after_role, rolespec_validate: false }
+    - name: Declare accounts, or stop slurmdbd
+      ansible.builtin.import_tasks: accounts.yml

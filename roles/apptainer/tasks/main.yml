@@ -1,7 +1,4 @@
 ---
-- name: Install and hold the site's packages of Apptainer
-  gpuops.slurm.software:
-    name: apptainer
-    state: "{{ 'present' if gpuops.wanted.apptainer else 'absent' }}"
-    sources: "{{ gpuops.settings.apptainer_packages }}"
-  when: gpuops.wanted.apptainer or 'apptainer' in gpuops.facts.components
+- name: Apply the role apptainer
+  ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: role, rolespec_validate: false }
+  vars: { preflight_role: apptainer }

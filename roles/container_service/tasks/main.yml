@@ -1,9 +1,13 @@
 ---
 - name: Run the container of {{ container_service_name }}
-  gpuops.slurm.container_service:
-    state: "{{ container_service_state }}"
-    name: "{{ container_service_name }}"
-    image: "{{ container_service_image }}"
-    units:
-      docker: "{{ lookup('ansible.builtin.template', 'unit.j2', template_vars={'engine': 'docker'}) }}"
-      podman: "{{ lookup('ansible.builtin.template', 'unit.j2', template_vars={'engine': 'podman'}) }}"
+  gpuops.slurm._component:
+    name: container_service
+    options:
+      state: "{{ container_service_state }}"
+      name: "{{ container_service_name }}"
+      image: "{{ container_service_image }}"
+      options: "{{ container_service_options }}"
+      command: "{{ container_service_command }}"
+      wrapper: "{{ container_service_wrapper }}"
+      gpus: "{{ container_service_gpus | bool }}"
+  become: true

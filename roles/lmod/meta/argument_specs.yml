@@ -2,8 +2,12 @@
 argument_specs:
   main:
     short_description: Give users the C(module) command
-    description:
-      - A host that has Environment Modules, or an Lmod of its own, keeps that.
+    description: A host that has Environment Modules, or an Lmod of its own, keeps that.
+    examples: |
+      - hosts: all
+        roles:
+          - role: gpuops.slurm.lmod
+            gpuops_lmod_paths: [/shared/modulefiles]
     options:
       gpuops_lmod_state:
         type: str
@@ -15,5 +19,4 @@ argument_specs:
         type: list
         elements: path
         default: []
-        description:
-          - Directories of module files to add to C(MODULEPATH), usually on a shared file system.
+        description: Directories of module files to add to C(MODULEPATH), usually on a shared file system.

@@ -1,4 +1,3 @@
 ---
 - name: Write the lists, and fetch the wheels
-  gpuops.slurm.mirror:
-  run_once: true
+  gpuops.slurm._component: { name: mirror }

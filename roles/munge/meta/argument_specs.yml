@@ -5,4 +5,8 @@ argument_specs:
     description:
       - Keeps the key that the head has, or generates one. Every other host gets it, and must decode a credential
         that the head made.
+    examples: |
+      - hosts: slurm_head,slurm_compute
+        roles:
+          - gpuops.slurm.munge
     options: {}

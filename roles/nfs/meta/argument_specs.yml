@@ -2,21 +2,24 @@
 argument_specs:
   main:
     short_description: Share directories over NFS
-    description:
-      - Each is exported to the cluster's addresses alone, and mounted at the same path on all other hosts.
+    description: Each is exported to the cluster's addresses alone, and mounted at the same path on all other hosts.
+    examples: |
+      - hosts: slurm_head,slurm_compute
+        roles:
+          - role: gpuops.slurm.nfs
+            gpuops_nfs_shares: [{ path: /srv/data }]
     options:
       gpuops_nfs_shares:
         type: list
         elements: dict
         default: []
-        description:
-          - The directories. Cluster-wide.
+        context: { cluster_wide: true }
+        description: The directories.
         options:
           path:
             type: path
             required: true
-            description:
-              - Such as V(/home).
+            description: Such as V(/home).
           server:
             type: str
             description:
@@ -25,21 +28,17 @@ argument_specs:
           export_options:
             type: str
             default: rw,no_subtree_check
-            description:
-              - For C(exports).
+            description: The options for C(/etc/exports).
           mount_options:
             type: str
             default: hard,nosuid,nodev
-            description:
-              - For C(mount).
+            description: The mount options.
           hide_local:
             type: bool
             default: false
-            description:
-              - Mount it although a host has files there.
+            description: Mount it although a host has files there.
           state:
             type: str
             choices: [present, absent]
             default: present
-            description:
-              - V(absent) unmounts it and ends the export.
+            description: V(absent) unmounts it and ends the export.

@@ -1,3 +1,8 @@
 ---
+# bin/docs writes this file from meta/argument_specs.yml, which describes each variable.
+gpuops_driver_state: "present"
+# gpuops_driver_version:
+gpuops_driver_packages: []
+gpuops_driver_reboot: false
 # For Ansible's own modules. Its default is in the login user's home, which root cannot read where NFS squashes it.
-ansible_remote_tmp: /tmp # noqa: var-naming[no-role-prefix]
+ansible_remote_tmp: /tmp

@@ -1,7 +1,10 @@
 ---
-- name: Keep or install the driver
-  ansible.builtin.import_tasks: converge.yml
-
-- name: See to a reboot that is due
-  ansible.builtin.include_tasks: reboot.yml
-  when: nvidia_driver_result.reboot_due is defined
+- name: Apply the role nvidia_driver
+  vars: { preflight_role: nvidia_driver }
+  block:
+    - name: Survey the host, plan, and set up what the role needs
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: before_role, rolespec_validate: false }
+    - name: Set up nvidia_driver
+      ansible.builtin.import_tasks: converge.yml
+    - name: Bring Slurm's files up to date
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: after_role, rolespec_validate: false }

@@ -7,10 +7,11 @@
     - name: Reboot
       ansible.builtin.reboot:
         reboot_timeout: 1800
+      become: true
 
     # Included, since an imported task would overwrite the result even when it is skipped.
     - name: Finish after the reboot
-      ansible.builtin.include_tasks: converge.yml
+      ansible.builtin.include_tasks: driver.yml
 
 - name: Keep the node out of service
   ansible.builtin.fail:

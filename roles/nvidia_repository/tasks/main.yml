@@ -1,9 +1,4 @@
 ---
-- name: Add the repository, with its key pinned
-  gpuops.slurm.nvidia_repository:
-    state: "{{ gpuops.settings.nvidia_repository_state }}"
-    url: "{{ gpuops.nvidia.url }}"
-    key_url: "{{ gpuops.nvidia.key_url }}"
-    fingerprint: "{{ gpuops.nvidia.fingerprint }}"
-    source: "{{ lookup('ansible.builtin.template', 'source.list.j2') }}"
-  when: gpuops.gpu_node
+- name: Apply the role nvidia_repository
+  ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: role, rolespec_validate: false }
+  vars: { preflight_role: nvidia_repository }

@@ -2,9 +2,11 @@
 argument_specs:
   main:
     short_description: Read settings and hardware, refuse what cannot work, and plan the cluster
-    description:
-      - Changes nothing. Every other role reads its results, so a playbook of your own starts by importing the playbook
-        C(gpuops.slurm.preflight).
+    description: It changes nothing. Every other role runs it by itself, so these variables apply to all of them.
+    examples: |
+      - hosts: slurm_head,slurm_compute
+        roles:
+          - gpuops.slurm.preflight
     options:
       gpuops_node_name:
         type: str
@@ -18,15 +20,14 @@ argument_specs:
             address, else the one recorded, else that of its default route.
       gpuops_like:
         type: str
-        description:
-          - For a host in C(slurm_booted), the host in C(slurm_compute) that has the same hardware.
+        description: For a host in C(slurm_booted), the host in C(slurm_compute) that has the same hardware.
       gpuops_network:
         type: str
-        description:
-          - Choose the host's address from this network, such as V(10.0.0.0/16).
+        description: Choose the host's address from this network, such as V(10.0.0.0/16).
       gpuops_accept_hardware_loss:
         type: bool
         default: false
+        context: { one_run: true }
         description:
           - Record a node that has fewer GPUs or CPUs, or less memory, than before. Give it with C(-e) and C(--limit)
             for one run.
@@ -34,8 +35,7 @@ argument_specs:
         type: str
         choices: [distribution, slurm-smd]
         default: distribution
-        description:
-          - Whose Slurm packages to install, the distribution's or those built from SchedMD's source.
+        description: Whose Slurm packages to install, the distribution's or those built from SchedMD's source.
       gpuops_slurm_version:
         type: str
         description:
@@ -43,8 +43,7 @@ argument_specs:
             Installed packages are never upgraded.
       gpuops_slurm_repository:
         type: dict
-        description:
-          - An apt repository that holds the Slurm packages. Needs O(gpuops_slurm_version).
+        description: An apt repository that holds the Slurm packages. Needs O(gpuops_slurm_version).
         options:
           url:
             type: str
@@ -70,15 +69,15 @@ argument_specs:
       gpuops_lock_seconds:
         type: int
         default: 1800
-        description:
-          - How long after its last step on the head a run that has died keeps other administrators out. Cluster-wide.
+        context: { cluster_wide: true }
+        description: How long after its last step on the head a run that has died keeps other administrators out.
       gpuops_lock_break:
         type: bool
         default: false
-        description:
-          - Take over from another run, which then changes nothing more. Give it with C(-e). Cluster-wide.
+        context: { cluster_wide: true, one_run: true }
+        description: Take over from another run, which then changes nothing more. Give it with C(-e).
       gpuops_slurm_upgrade:
         type: bool
         default: false
-        description:
-          - Let the playbook C(upgrade_slurm) move the cluster to O(gpuops_slurm_version). Give it with C(-e).
+        context: { one_run: true }
+        description: Let the playbook C(upgrade_slurm) move the cluster to O(gpuops_slurm_version). Give it with C(-e).

@@ -1,17 +1,21 @@
 ---
-# Other roles read these two results, and never a gpuops_* variable, whose type Ansible does not guarantee.
-- name: Read each host's settings and hardware
-  gpuops.slurm.survey:
+- name: Read the host's settings and hardware
+  gpuops.slurm._preflight:
+    step: survey
+    role: "{{ preflight_role | default('') }}"
     image: "{{ preflight_image | default(false) }}"
-  register: gpuops # noqa: var-naming[no-role-prefix]
+  become: true
+  register: gpuops
 
-- name: Plan the cluster from these and the head's records
-  gpuops.slurm.plan:
-    lock: "{{ preflight_lock | default(false) }}"
+# In a site's own play, run_once would fail under the strategy free, so there the step itself runs only once.
+- name: Plan the cluster from the surveys and the head's records
+  gpuops.slurm._preflight:
+    step: plan
+    lock: "{{ preflight_lock | default(preflight_role is defined) }}"
     without: "{{ preflight_without | default([]) }}"
     upgrading: "{{ preflight_upgrading | default(false) }}"
     image: "{{ preflight_image | default(false) }}"
-  register: gpuops_cluster # noqa: var-naming[no-role-prefix]
-  delegate_to: "{{ groups.slurm_head | default(['localhost']) | first | default('localhost') }}"
-  run_once: true
-  any_errors_fatal: true
+  become: true
+  delegate_to: "{{ lookup('gpuops.slurm.planned', 'head') }}"
+  run_once: "{{ preflight_role is not defined }}"
+  register: gpuops_cluster

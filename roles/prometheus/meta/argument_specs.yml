@@ -3,14 +3,18 @@ argument_specs:
   main:
     short_description: Run Prometheus on the monitoring host
     description:
-      - It answers the cluster's hosts on port 9090 of the cluster address. The monitoring host's values of these count.
+      - It answers the cluster's hosts on port 9090 of the cluster address. It uses the monitoring host's values.
+    examples: |
+      - hosts: slurm_head
+        roles:
+          - role: gpuops.slurm.prometheus
+            gpuops_prometheus_retention_days: 90
     options:
       gpuops_prometheus_state:
         type: str
         choices: [present, absent]
         default: present
-        description:
-          - V(absent) stops it, and with it Alertmanager and Grafana. Its data stays.
+        description: V(absent) stops it, and with it Alertmanager and Grafana. Its data stays.
       gpuops_prometheus_url:
         type: str
         description:
@@ -19,8 +23,7 @@ argument_specs:
       gpuops_prometheus_retention_days:
         type: int
         default: 30
-        description:
-          - How long metrics are kept.
+        description: How long metrics are kept.
       gpuops_prometheus_retention_gb:
         type: int
         description:
@@ -29,5 +32,5 @@ argument_specs:
       gpuops_monitoring_interval:
         type: int
         default: 15
-        description:
-          - Seconds between readings, from 2 to 60. Cluster-wide.
+        context: { cluster_wide: true }
+        description: Seconds between readings, from 2 to 60.

@@ -1,12 +1,8 @@
 ---
-- name: Ask each host
-  gpuops.slurm.restore_survey:
-  register: restore_seen
+- name: Look for running jobs and used job ids
+  gpuops.slurm._component: { name: restore, step: survey }
+  become: true
 
-- name: Leave the answers for the controller's role
-  gpuops.slurm.restore:
-    surveys: "{{ ansible_play_hosts | map('extract', hostvars, ['restore_seen', 'survey']) | list }}"
-    cluster: "{{ gpuops.settings.cluster_name }}"
-    slurm_version: "{{ gpuops.slurm.version }}"
-    state_directory: "{{ gpuops_cluster.slurm.state_directory }}"
-  when: inventory_hostname in groups.slurm_head
+- name: Leave what was found on the head
+  gpuops.slurm._component: { name: restore, step: note }
+  become: true

@@ -1,11 +1,9 @@
 ---
 - name: Upgrade packages
-  gpuops.slurm.rollout:
-    upgrade: true
-  when: gpuops.settings.rolling_upgrade
+  gpuops.slurm._component: { name: rolling_update, step: upgrade }
 
-- name: Reboot
-  when: gpuops.settings.rolling_reboot and inventory_hostname != gpuops_cluster.head.host
+- name: Reboot the node, if that is asked for
+  when: gpuops.settings.rolling_reboot and 'head' not in gpuops.kinds
   block:
     - name: Make sure that nobody has resumed the node meanwhile
       ansible.builtin.include_tasks: drain.yml
@@ -30,13 +28,12 @@
   changed_when: false
   when: gpuops.wanted.runtime
 
-- name: Resume
+- name: Resume the node
   ansible.builtin.import_tasks: resume.yml
 
 - name: Note that the node has had this update
-  gpuops.slurm.rollout:
-    finished: "{{ rolling_update_wanted.name }}"
+  gpuops.slurm._component: { name: rolling_update, step: note }
 
-- name: Count it as done
+- name: Count the node as done
   ansible.builtin.set_fact:
     rolling_update_over: done

@@ -2,17 +2,20 @@
 argument_specs:
   main:
     short_description: Install the gpuops command on every host
-    description:
-      - Hosts need no package index, since the controller sends all files.
+    description: Hosts need no package index, since Ansible sends all files.
+    examples: |
+      - hosts: all
+        roles:
+          - gpuops.slurm.runtime
     options:
       gpuops_runtime_state:
         type: str
         choices: [present, absent]
         default: present
-        description:
-          - V(absent) removes C(/opt/gpuops). Cluster-wide.
+        context: { cluster_wide: true }
+        description: V(absent) removes C(/opt/gpuops).
       gpuops_wheel_directory:
         type: path
         description:
-          - A directory on the controller with the wheels that C(roles/runtime/files/wheels.sha256) lists, for a
+          - A directory on the Ansible machine with the wheels that C(roles/runtime/files/wheels.sha256) lists, for a
             site without a package index.

@@ -5,6 +5,11 @@ argument_specs:
     description:
       - The node fetches Slurm's files from the controller. A local C(slurm.conf) is moved to
         C(/var/lib/gpuops/originals).
+    examples: |
+      - hosts: slurm_compute
+        roles:
+          - role: gpuops.slurm.slurm_compute
+            gpuops_memory_margin_percent: 10
     options:
       gpuops_slurm_node:
         type: dict
@@ -14,10 +19,8 @@ argument_specs:
             was measured; V(null) removes it.
       gpuops_gpu_type:
         type: str
-        description:
-          - The GPUs' type in Slurm, as in C(--gres=gpu:h100:8). By default taken from the model.
+        description: The GPUs' type in Slurm, as in C(--gres=gpu:h100:8). By default taken from the model.
       gpuops_memory_margin_percent:
         type: int
         default: 5
-        description:
-          - The share of the node's memory that jobs do not get, from 2 to 90.
+        description: The share of the node's memory that jobs do not get, from 2 to 90.

@@ -2,15 +2,18 @@
 argument_specs:
   main:
     short_description: Join a Slurm cluster that someone else set up
-    description:
-      - Takes the place of the roles for munge, Slurm and host defaults.
+    description: Takes the place of the roles for munge, Slurm and host defaults.
+    examples: |
+      - hosts: slurm_head,slurm_compute
+        roles:
+          - role: gpuops.slurm.slurm_join
+            gpuops_manage_slurm: false
     options:
       gpuops_manage_slurm:
         type: bool
         default: true
-        description:
-          - V(false) adds our components to a running Slurm, and leaves its packages, key and daemons alone.
-            Cluster-wide.
+        context: { cluster_wide: true }
+        description: V(false) adds our components to a running Slurm, and leaves its packages, key and daemons alone.
       gpuops_slurm_prefix:
         type: path
         description:
@@ -18,10 +21,9 @@ argument_specs:
             login shell.
       gpuops_slurm_conf_path:
         type: path
-        description:
-          - Its C(slurm.conf) on this host. By default the one that the daemon or the commands read.
+        description: Its C(slurm.conf) on this host. By default the one that the daemon or the commands read.
       gpuops_leave:
         type: bool
         default: false
-        description:
-          - Take every component out of a joined cluster. Cluster-wide.
+        context: { cluster_wide: true, one_run: true }
+        description: Take every component out of a joined cluster.

@@ -1,18 +1,13 @@
 ---
-- name: Run sackd, which keeps Slurm's files current for the commands
-  gpuops.slurm.slurm_daemon:
-    daemon: sackd
-    slurm: "{{ gpuops.slurm.install.login }}"
-    files:
-      - path: "{{ gpuops.os.daemon_options_directory }}/sackd"
-        content: "{{ lookup('ansible.builtin.template', 'options.j2') }}"
-        restarts: sackd.service
-      - path: /etc/systemd/system/sackd.service.d/gpuops.conf
-        content: "{{ lookup('ansible.builtin.file', 'unit.conf', rstrip=false) }}"
-        restarts: sackd.service
-  when: gpuops.slurm.login_daemon == 'sackd'
-
-- name: Run slurmd in no partition instead, on releases before sackd
-  ansible.builtin.include_role:
-    name: gpuops.slurm.slurm_compute
-  when: gpuops.slurm.login_daemon == 'slurmd'
+- name: Apply the role slurm_login
+  vars: { preflight_role: slurm_login }
+  block:
+    - name: Survey the host, plan, and set up what the role needs
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: before_role, rolespec_validate: false }
+    - name: Set up munge
+      ansible.builtin.import_role: { name: gpuops.slurm.munge, tasks_from: converge, rolespec_validate: false }
+    - name: Bring Slurm's files up to date
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: after_role, rolespec_validate: false }
+    - name: Run the daemon that keeps Slurm's files current
+      gpuops.slurm._component: { name: slurm_login }
+      become: true

@@ -1,10 +1,10 @@
 ---
-# File servers go first, since only they can make a home on their export.
-- name: Have the users on the file servers
-  gpuops.slurm.users: &users
-    users: "{{ gpuops.settings.users }}"
-  when: gpuops.settings.users != [] and inventory_hostname in gpuops_cluster.shares.servers
-
-- name: Have the users on the other hosts
-  gpuops.slurm.users: *users
-  when: gpuops.settings.users != [] and inventory_hostname not in gpuops_cluster.shares.servers
+- name: Apply the role users
+  vars: { preflight_role: users }
+  block:
+    - name: Survey the host, plan, and set up what the role needs
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: before_role, rolespec_validate: false }
+    - name: Set up users
+      ansible.builtin.import_tasks: converge.yml
+    - name: Bring Slurm's files up to date
+      ansible.builtin.import_role: { name: gpuops.slurm.preflight, tasks_from: after_role, rolespec_validate: false }

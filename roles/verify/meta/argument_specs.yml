@@ -2,16 +2,20 @@
 argument_specs:
   main:
     short_description: Prove that the cluster works, by running jobs
-    description:
-      - Runs short jobs with none, one and all of each node's GPUs, and checks from inside what they see.
+    description: Runs short jobs with none, one and all of each node's GPUs, and checks from inside what they see.
+    examples: |
+      - hosts: slurm_head,slurm_compute
+        roles:
+          - role: gpuops.slurm.verify
+            gpuops_verify_timeout: 300
     options:
       gpuops_verify_user:
         type: str
         default: root
-        description:
-          - Who submits the jobs. Cluster-wide.
+        context: { cluster_wide: true }
+        description: Who submits the jobs.
       gpuops_verify_timeout:
         type: int
         default: 60
-        description:
-          - Seconds that a job may wait for a busy node, before that node counts as not verified. Cluster-wide.
+        context: { cluster_wide: true }
+        description: Seconds that a job may wait for a busy node, before that node counts as not verified.

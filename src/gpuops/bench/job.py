@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .. import files, slurm
 from ..errors import BadInput, Failure
+from ..shared import hostlist
 from . import results, steps, stored
 from .steps import Running
 from .stored import Step
@@ -45,7 +46,7 @@ class Job:
         if "SLURM_JOB_NODELIST" not in os.environ:
             raise BadInput("bench run works only inside a job; use gpuops bench submit")
         self.plan, self.directory = stored.load_plan(plan_file), plan_file.parent
-        self.nodes = slurm.expand(os.environ["SLURM_JOB_NODELIST"])
+        self.nodes = hostlist.expand(os.environ["SLURM_JOB_NODELIST"])
         if len(self.nodes) < self.plan["nodes"]:
             raise BadInput(f"the plan needs {self.plan['nodes']} nodes, and the job has {len(self.nodes)}")
         slurm.forget_callers_defaults()

@@ -16,7 +16,7 @@ from .. import files, paths, programs, slurm, text
 from ..errors import Failure
 from ..health.check import Check
 from ..settings import Settings
-from . import hosts_file
+from ..shared import hosts_file
 
 CONTROLLER = paths.CONFIGURATION / "controller"
 KEY = Path("/etc/munge/munge.key")
@@ -49,7 +49,8 @@ def join() -> str:
     # slurmd, NCCL and the reports all know a node by its host name.
     socket.sethostname(name)
     head = re.fullmatch(r"(\S+)\((\S+)\)", slurm.setting(r"SlurmctldHost\[0\]"))
-    hosts_file.write({**({head[1]: head[2]} if head else {}), **addresses}, name)
+    hosts = {**({head[1]: head[2]} if head else {}), **addresses}
+    hosts_file.write("".join(f"{address} {host}\n" for host, address in hosts.items()), [name])
     count = max(promised.gpus, len(hooks["gpus"] or ()))
     _fill_in({"NAME": name, "ADDRESS": addresses[name], "CONTROLLER": controller, "GPUS": str(count)}, hooks)
     programs.run("systemctl", "daemon-reload", seconds=SECONDS)

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import __version__, files, paths, programs
+from .. import __version__, files, paths, pci, programs
 from ..errors import BadInput
-from . import device, fabric, nvml, pci
+from . import device, fabric, nvml
 from .check import Check
 
 FORMAT = 1

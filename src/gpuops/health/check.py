@@ -7,13 +7,19 @@ import functools
 import os
 from collections.abc import Callable, Collection, Iterator
 
-from .. import files, paths, processes, programs, slurm
+from .. import files, paths, pci, processes, programs, slurm
 from ..errors import Failure
+from ..findings import FAIL, INFO, WARN, Finding, Gpu
 from ..settings import Settings
 from ..tcpxo import setup as tcpxo_setup
-from . import device, fabric, host, nvlinks, nvml, pci, pyxis, readings
-from .findings import FAIL, INFO, WARN, Finding, Gpu
+from . import device, fabric, host, nvlinks, nvml, pyxis, readings
 from .memory import Memory
+
+# By name, the checks that need nothing from NVML. They run on every node that the role job_hooks has set up.
+HOST_CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
+    "shares": host.missing_shares,
+    "pyxis": pyxis.missing,
+}
 
 
 class Check:
@@ -54,9 +60,8 @@ class Check:
         }
         chosen = {name: part for name, part in parts.items() if getattr(self.settings, name)}
         chosen["settings"] = lambda _: host.damaged_settings(self.settings)
-        if self.settings.node_name:
-            chosen["shares"] = lambda _: host.missing_shares()
-            chosen["pyxis"] = lambda _: pyxis.missing()
+        for name, check in HOST_CHECKS.items() if self.settings.node_name else ():
+            chosen[name] = functools.partial(lambda check, _: check(), check)
         if setup := self.tcpxo:
             from ..tcpxo import health
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from .. import files, paths, text
 from ..errors import BadInput, Failure
+from ..findings import FAIL, INFO, UNKNOWN, Finding, ranked, verdict
 from ..settings import Settings
-from .findings import FAIL, INFO, UNKNOWN, Finding, ranked, verdict
 
 if TYPE_CHECKING:
     from .check import Check
@@ -95,7 +95,7 @@ def _explain(options: argparse.Namespace) -> int:
 
 
 def _reset(options: argparse.Namespace) -> int:
-    from ..hooks import state
+    from .. import state
     from . import memory, reset
     from .check import Check
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from ..findings import FAIL, INFO, UNKNOWN, WARN, Finding
 from . import xids
-from .findings import FAIL, INFO, UNKNOWN, WARN, Finding
 
 ROOTS = ("DCGM Diagnostic", "DCGM GPU Diagnostic")
 ISOLATE_OR_RESET = (2, 6)  # error_severity

@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 
-from .. import files, paths
+from .. import files, paths, pci
 from ..errors import Failure
+from ..findings import FAIL, Finding
 from ..settings import Settings
-from . import device, nvml, pci, reset
-from .findings import FAIL, Finding
+from . import device, nvml, reset
 
 FORMAT = 1
 NOTE = "ecc-off.json"

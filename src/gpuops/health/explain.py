@@ -6,10 +6,11 @@ import json
 import re
 from collections import Counter
 
+from .. import pci
 from ..errors import BadInput
+from ..findings import FAIL, INFO, UNKNOWN, Finding, Gpu
 from ..text import plural
-from . import diagnostic, kernel_rules, nvlinks, pci, query, watches, xids
-from .findings import FAIL, INFO, UNKNOWN, Finding, Gpu
+from . import diagnostic, kernel_rules, nvlinks, query, watches, xids
 
 MAX_MB = 256
 MAX_LINE, MAX_FINDINGS = 1024, 2000

@@ -8,10 +8,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import files
+from .. import files, pci
+from ..findings import FAIL, WARN, Finding
 from ..settings import Settings
-from . import pci
-from .findings import FAIL, WARN, Finding
 from .memory import Memory
 
 DEVICES = Path("/sys/class/infiniband")

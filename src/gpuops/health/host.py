@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .. import files, paths, processes
+from ..findings import FAIL, Finding
 from ..settings import Settings
-from .findings import FAIL, Finding
 
 UNITS = Path("/etc/systemd/system")
 MOUNTED = Path("/proc/self/mountinfo")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from . import pci, xids
-from .findings import FAIL, INFO, WARN
+from .. import pci
+from ..findings import FAIL, INFO, WARN
+from . import xids
 from .xids import ADDRESS, Event
 
 GPU, ADAPTER, DEVICE, NODE = "", "adapter", "PCI device", "the node"

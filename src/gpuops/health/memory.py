@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from .. import files, locks, paths
+from ..findings import FAIL, INFO, WARN
 from . import kernel_log, nvml, xids
-from .findings import FAIL, INFO, WARN
 
 FORMAT = 1
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import files, paths
-from .findings import FAIL, WARN, Finding, Gpu
+from ..findings import FAIL, WARN, Finding, Gpu
 
 FORMAT = 1
 # SXM modules, all of whose links a board uses. Cards have links only where someone has fitted a bridge.

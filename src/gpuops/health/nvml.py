@@ -9,9 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import pynvml
 
-from .. import child, files, paths, processes
+from .. import child, files, paths, pci, processes
 from ..errors import Failure
-from . import pci
 from .device import Handle
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .. import files
-from .findings import FAIL, Finding
+from ..findings import FAIL, Finding
 
 # On a configless node, on the head, and in a cluster that we only joined.
 PLUGSTACKS = tuple(Path(directory, "plugstack.conf") for directory in ("/run/slurm/conf", "/etc/slurm", "/etc/gpuops"))

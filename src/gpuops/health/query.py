@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from .. import pci
+from ..findings import FAIL, INFO, UNKNOWN, WARN, Finding, Gpu
 from ..text import plural
-from . import pci, readings
-from .findings import FAIL, INFO, UNKNOWN, WARN, Finding, Gpu
+from . import readings
 from .xids import ADDRESS
 
 Fields = dict[tuple[str, str], str]  # by heading and name

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .findings import FAIL, WARN, Finding, Gpu
+from ..findings import FAIL, WARN, Finding, Gpu
 
 RECOVERY_ACTIONS = {
     1: "a reset",

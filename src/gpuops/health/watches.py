@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ..findings import FAIL, INFO, UNKNOWN, WARN, Finding
 from . import diagnostic
-from .findings import FAIL, INFO, UNKNOWN, WARN, Finding
 
 _SEVERITIES = {"Healthy": INFO, "Warning": WARN, "Failure": FAIL}
 

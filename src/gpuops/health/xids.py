@@ -6,8 +6,8 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from . import pci
-from .findings import FAIL, INFO, WARN, Finding, Gpu
+from .. import pci
+from ..findings import FAIL, INFO, WARN, Finding, Gpu
 
 OFF_THE_BUS, RECOVERY_ACTION = 79, 154
 NVLINK5 = range(144, 151)

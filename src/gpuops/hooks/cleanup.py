@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from .. import child, processes, programs
-from ..health.findings import FAIL, Finding
+from ..findings import FAIL, Finding
 from ..processes import Process
 from ..text import plural
 from . import log

@@ -6,9 +6,8 @@ import fnmatch
 import re
 from collections.abc import Sequence
 
-from .. import programs
+from .. import pci, programs
 from ..errors import Failure
-from ..health import pci
 
 
 def call(*arguments: str, seconds: float) -> str:

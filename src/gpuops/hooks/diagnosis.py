@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import files, locks, paths, programs
 from ..errors import Failure
-from ..health.findings import FAIL, UNKNOWN, WARN, Finding
+from ..findings import FAIL, UNKNOWN, WARN, Finding
 from . import dcgm
 from .run import JobRun
 

@@ -6,8 +6,7 @@ import os
 import time
 from pathlib import Path
 
-from .. import child, files, locks, paths
-from . import state
+from .. import child, files, locks, paths, state
 from .run import JobRun, Run
 
 # What is made anew for each job. The cache of image layers stays.

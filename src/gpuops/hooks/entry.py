@@ -9,7 +9,7 @@ from .. import locks
 from ..errors import Failure
 from ..health import ecc
 from ..settings import Settings
-from . import drain, epilog, log, metrics, periodic, prolog, recall
+from . import decisions, drain, epilog, log, metrics, periodic, prolog, recall
 from .job import Job
 
 JOB_HOOKS = {"prolog_slurmd": prolog.run_for, "epilog_slurmd": epilog.run_for}
@@ -32,7 +32,7 @@ def main() -> int:
         if run.hook == "prolog":
             recall.await_other_parts(job)
         return 0
-    reason = drain.reason_for(run.findings)
+    reason = decisions.reason_for(run.findings)
     print(reason)  # for slurmd's log
     try:
         # First, because Slurm writes its own "Prolog error" only on a node that is not yet draining.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 import time
 
-from .. import files
+from .. import files, state
 from ..settings import Settings
-from . import cleanup, diagnosis, enroot, gpus, lost, mps, records, scripts, state, statistics, tcpxo
+from . import cleanup, decisions, diagnosis, enroot, gpus, lost, mps, records, scripts, statistics, tcpxo
 from .job import Job
 from .run import JobRun
 
@@ -16,7 +16,8 @@ def run_for(job: Job, settings: Settings, *, site_scripts: bool = True) -> JobRu
     kept = state.load(job.id)
     run = JobRun("epilog", settings, job, kept)
     on_disk = {} if kept else files.load_or_empty(records.path_of(run.record))
-    if on_disk and not on_disk["ended"]:
+    is_open = bool(on_disk and not on_disk["ended"])
+    if is_open:
         run.record.update(on_disk)
     run.record.update(ended=time.time(), exit=job["EXIT_CODE2"] or None)
     if not kept:
@@ -32,15 +33,14 @@ def run_for(job: Job, settings: Settings, *, site_scripts: bool = True) -> JobRu
     # Before ECC is restored, whose reset would wipe the evidence.
     run.check_node(since=run.record["started"])
     run.step("ecc", gpus.restore_ecc)
-    if job.failed and kept.get("started") and not run.failed:
+    if decisions.diagnoses_after(job_failed=job.failed, job_started=bool(kept.get("started")), node_failed=run.failed):
         run.step("diagnostic", functools.partial(diagnosis.diagnose, settings.diag_after_failure))
     if site_scripts:
         scripts.run_all(run)
     run.step("enroot", enroot.clean)
     run.step("drop_caches", cleanup.drop_caches)
-    # A second epilog has nothing to add to the first one's record.
     recorded = not kept and any(records.directory().glob(f"{job.id}.*.json"))
-    if not recorded or (on_disk and not on_disk["ended"]):
+    if decisions.epilog_saves_record(has_state=bool(kept), has_record=recorded, record_is_open=is_open):
         run.save_record()
     state.remove(job.id)
     return run

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..boot import gres
 from ..errors import Failure
+from ..findings import FAIL, WARN, Finding
 from ..health import device, ecc, nvml, reset
-from ..health.findings import FAIL, WARN, Finding
 from . import records
 from .run import JobRun
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 
-from .. import files, locks
+from .. import files, locks, state
+from ..findings import WARN, Finding
 from ..health import ecc
-from ..health.findings import WARN, Finding
 from ..tcpxo.setup import USES
-from . import gpus, mps, records, state, statistics
+from . import gpus, mps, records, statistics
 from .run import JobRun
 
 DEFAULT_COMPUTE_MODE = 0

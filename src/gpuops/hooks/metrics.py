@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import time
 
-from .. import files, locks, paths
+from .. import files, locks, paths, state
+from ..findings import FAIL, WARN
 from ..health import fabric, memory
-from ..health.findings import FAIL, WARN
 from ..monitoring.textfile import Metrics
-from . import log, state
+from . import log
 from .run import Run
 
 HOOKS = ("prolog", "epilog", "health")

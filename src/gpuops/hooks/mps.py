@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .. import paths, programs
+from .. import paths, pci, programs
 from ..errors import Failure
-from ..health import device, nvml, pci
-from ..health.findings import FAIL, Finding
+from ..findings import FAIL, Finding
+from ..health import device, nvml
 from .run import JobRun
 
 SHARED, PER_GPU = "mps", "mps-per-gpu"

@@ -6,11 +6,11 @@ import contextlib
 import functools
 import time
 
-from .. import files, locks, paths, processes, programs, slurm
+from .. import files, locks, paths, processes, programs, slurm, state
+from ..findings import WARN, Finding
 from ..health import ecc, memory, reset
-from ..health.findings import WARN, Finding
 from ..settings import Settings
-from . import diagnosis, drain, enroot, epilog, gpus, lost, metrics, records, scripts, state
+from . import diagnosis, drain, enroot, epilog, gpus, lost, metrics, records, scripts
 from .job import Job
 from .run import JobRun, Run
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import time
 
-from ..health.findings import FAIL, Finding
+from .. import state
+from ..findings import FAIL, Finding
 from ..settings import Settings
-from . import cleanup, diagnosis, enroot, epilog, gpus, mps, records, scripts, state, statistics, tcpxo
+from . import cleanup, diagnosis, enroot, epilog, gpus, mps, records, scripts, statistics, tcpxo
 from .job import Job
 from .run import JobRun
 

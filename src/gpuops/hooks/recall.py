@@ -9,13 +9,11 @@ from __future__ import annotations
 
 from .. import programs, slurm
 from ..errors import Failure
+from .decisions import LEAVING, QueuedJob, recall_command
 from .job import Job
 from .run import JobRun
 
-# As Slurm's MaxBatchRequeue, which does not count ours: a job that fails a site's script must not drain all nodes.
-MAX_RESTARTS = 5
 OTHER_PARTS_SECONDS = 3600
-LEAVING = ("COMPLETING", "CANCELLED", "PENDING")
 ALREADY_TAKEN = ("pending execution", "already completing")
 NOT_REQUEUEABLE = ("presently disabled", "Only batch jobs")
 
@@ -31,11 +29,10 @@ def recalled(run: JobRun, reason: str) -> bool:
             continue
         if state in LEAVING:
             return True
-        # slurmd starts nothing on the node whose prolog failed. A heterogeneous job is taken back by its leader's id.
-        if nodes != "1" or run.job.leader or (batch, requeue) == ("1", "0"):
-            name = run.job.leader or name
-            hold = bool(run.holds) and int(restarts) >= MAX_RESTARTS
-            return _taken_back(name, "requeuehold" if hold else "requeue", f"{reason}, on {run.job.node}")
+        queued = QueuedJob(nodes == "1", int(restarts), batch == "1", requeue != "0")
+        if verb := recall_command(queued, heterogeneous=bool(run.job.leader), needs_a_person=bool(run.holds)):
+            # A heterogeneous job is taken back by its leader's id.
+            return _taken_back(run.job.leader or name, verb, f"{reason}, on {run.job.node}")
     return False
 
 

@@ -8,13 +8,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from .. import files, processes, slurm
+from .. import files, processes, slurm, state
 from ..errors import Failure
+from ..findings import FAIL, INFO, WARN, Finding, failures
 from ..health import ecc, memory
 from ..health.check import Check
-from ..health.findings import FAIL, INFO, WARN, Finding, failures
 from ..settings import Settings
-from . import log, records, state
+from . import log, records
 from .job import Job
 
 AnyRun = TypeVar("AnyRun", bound="Run")

@@ -9,7 +9,8 @@ import stat
 from pathlib import Path
 
 from .. import paths, programs
-from ..health.findings import FAIL, WARN, Finding
+from ..findings import FAIL, WARN, Finding
+from ..shared.subprocesses import NOT_FOUND
 from .run import Run
 
 _LEFTOVER = re.compile(r"^\.|~$|\.(bak|orig|swp|disabled|dpkg-\w+|ucf-\w+|rpm\w+)$")
@@ -43,7 +44,7 @@ def _run_one(path: Path, seconds: int | None, run: Run) -> str:
     if not result.status:
         return "exit status 0"
     why = result.complaint
-    if result.status == programs.CANNOT_START and path.is_file():
+    if result.status == NOT_FOUND and path.is_file():
         why += "; check its #! line, and that it has no Windows line ends or byte order mark"
     finding = Finding(FAIL, f"{path} failed: {why}")
     run.failed_scripts.append(finding.message)

@@ -6,8 +6,9 @@ import os
 import re
 from pathlib import Path
 
-from .. import files, slurm
+from .. import files
 from ..errors import Failure
+from ..shared import hostlist
 from ..tcpxo.setup import ALWAYS, USES, variables
 from .job import Job
 from .run import JobRun
@@ -24,7 +25,7 @@ def prepare(run: JobRun) -> str | None:
     if OPT_OUT in run.job.requests:
         return "the job opted out"
     if others := _other_kinds(run.job):
-        first = next(name for name in slurm.expand(run.job.nodes) if name not in others)
+        first = next(name for name in hostlist.expand(run.job.nodes) if name not in others)
         if run.gpus and first == run.job.node:
             run.messages.append(f"this job runs without TCPXO, which {others[0]} lacks; ask for --constraint={FEATURE}")
         return f"skipped: {others[0]} has no TCPXO"
@@ -51,9 +52,9 @@ def _other_kinds(job: Job) -> list[str]:
     text = files.value(Path(os.environ.get("SLURM_CONF", "/etc/slurm/slurm.conf")))
     lines = re.findall(r"^NodeName=(\S+)(.*)", text, re.MULTILINE)
     feature = re.compile(rf"\sFeatures?=(?:\S*,)?{FEATURE}(?![^,\s])", re.IGNORECASE)
-    without = {name for names, rest in lines if not feature.search(rest) for name in slurm.expand(names)}
+    without = {name for names, rest in lines if not feature.search(rest) for name in hostlist.expand(names)}
     # A slurm.conf that is not ours may name the feature nowhere.
-    return [] if job.node in without else [name for name in slurm.expand(job.nodes) if name in without]
+    return [] if job.node in without else [name for name in hostlist.expand(job.nodes) if name in without]
 
 
 def release(run: JobRun) -> str | None:

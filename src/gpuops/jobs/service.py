@@ -14,9 +14,9 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from .. import files, programs, slurm
+from .. import files, programs, slurm, state
 from ..errors import Failure
-from ..hooks import records, state
+from ..hooks import records
 
 MAX_REQUEST = 1024
 REQUEST_SECONDS = 5

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 
 from .. import files, paths, programs, slurm
 from ..errors import BadInput, Failure
+from ..shared import hostlist
 from ..text import some
 from . import nodes, queue
 from .prometheus import Prometheus, Series
@@ -41,7 +42,7 @@ class Sources:
             self.forgetful = whole_array and "slurmdbd" not in slurm.setting("AccountingStorageType")
         if self.parts and not self.entry.nodes:
             self._take_earlier_run()
-        self.nodes = slurm.expand(self.entry.nodes) if self.entry.nodes else []
+        self.nodes = hostlist.expand(self.entry.nodes) if self.entry.nodes else []
         if self.nodes:
             self._read_records()
             with self._optional("GPU metrics"):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .. import child, programs
 from ..errors import Failure
-from ..health.findings import FAIL, INFO, UNKNOWN, WARN, Finding
+from ..findings import FAIL, INFO, UNKNOWN, WARN, Finding
 
 OLDEST, FIRST_WITH_MESSAGES = (2, 28, 3), (2, 30, 3)
 SECONDS = 60

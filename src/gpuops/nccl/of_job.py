@@ -11,6 +11,7 @@ from .. import slurm
 from ..errors import BadInput, Failure
 from ..jobs import gpus, nodes
 from ..jobs.sources import Sources
+from ..shared import hostlist
 from ..text import MAX_NAMED, plural, some
 from . import report, store, verdict
 
@@ -46,7 +47,7 @@ def _ask(sources: Sources, job_id: int) -> list[str]:
     running = [part for part in sources.parts if part.id == job_id and part.state == "RUNNING"]
     if not running or os.geteuid() not in (0, running[0].uid):
         return []
-    answers = nodes.ask(job_id, sources.addresses_of(slurm.expand(running[0].nodes)), "flight")
+    answers = nodes.ask(job_id, sources.addresses_of(hostlist.expand(running[0].nodes)), "flight")
     asked, dumped = (sum(answer[key] for answer in answers.records) for key in ("asked", "dumped"))
     notes = (
         [f"{some(sorted(answers.silent))} could not be asked for dumps: {min(answers.silent.values())}."]

@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import files, locks, programs
-from ..health import pci
+from .. import files, locks, pci, programs
 from ..text import some
 from .setup import Setup
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..health.findings import FAIL, WARN, Finding
-from ..hooks import state
+from .. import state
+from ..findings import FAIL, WARN, Finding
 from . import devices, libraries, rxdm
 from .setup import ALWAYS, Setup
 

@@ -6,9 +6,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .. import files, locks, paths, processes, programs
+from .. import files, locks, paths, processes, programs, state
 from ..errors import Failure
-from ..hooks import state
 from .setup import ALWAYS, UNIT, USES, Setup
 
 STARTING, READY, EXITED = "starting", "ready", "exited"
@@ -53,18 +52,17 @@ def _keeps_crashing(now: dict[str, Any]) -> str:
 
 
 def _unhealthy(port: int) -> str:
-    """By hand, since importing http.client would cost the prolog 20 ms."""
-    import socket
+    import http.client  # not above, since it would cost every prolog 20 ms
 
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=HTTP_SECONDS)
     try:
-        with socket.socket() as connection:
-            connection.settimeout(HTTP_SECONDS)
-            connection.connect(("127.0.0.1", port))
-            connection.sendall(b"GET /health HTTP/1.0\r\n\r\n")
-            answer = connection.makefile("rb").readline(200).decode(errors="replace").partition(" ")[2].strip()
-    except OSError as error:
-        return f"does not answer on port {port}: {error.strerror or error}"
-    return "" if answer.startswith("200") else f"reports itself unhealthy: {answer}"
+        connection.request("GET", "/health")
+        answer = connection.getresponse()
+    except (OSError, http.client.HTTPException) as error:
+        return f"does not answer on port {port}: {getattr(error, 'strerror', None) or error}"
+    finally:
+        connection.close()
+    return "" if answer.status == http.HTTPStatus.OK else f"reports itself unhealthy: {answer.status} {answer.reason}"
 
 
 def users() -> list[int]:

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils import _apt, _containers, _openpgp
-from plugins.module_utils._errors import Failure
-from plugins.module_utils._nvidia import driver, rdma
+from plugins.module_utils._components import _containers
+from plugins.module_utils._components._nvidia import driver, rdma
+from plugins.module_utils._shared.errors import Failure
+from plugins.module_utils._system import _apt, _openpgp
 from support.planning import gpus, nvidia, plan
 
 
@@ -76,19 +77,19 @@ def test_acs_is_found_along_the_list_of_capabilities(tmp_path):
 def test_packages_follow_the_branch_and_the_nvswitches():
     def stack(found, **variables):
         facts = {"nvidia": found, "os": "ubuntu 24.04", "architecture": "aarch64"}
-        return plan(facts=dict.fromkeys(("head", "gpu1", "gpu2"), facts), **variables)["head"]["nvidia"]
+        return plan(facts=dict.fromkeys(("head", "gpu1", "gpu2"), facts), **variables).head.survey.nvidia
 
     kept = stack(nvidia(loaded="570.1.02", library="570.1.02"))
-    assert (kept["driver_version"], kept["dcgm_packages"][1]) == (None, "datacenter-gpu-manager-4-cuda12")
-    assert kept["key_url"].endswith("/repos/ubuntu2404/sbsa/3bf863cc.pub")
+    assert (kept.driver.to_install, kept.dcgm_packages[1]) == (None, "datacenter-gpu-manager-4-cuda12")
+    assert kept.repository["key_url"].endswith("/repos/ubuntu2404/sbsa/3bf863cc.pub")
     bare = stack(nvidia(nvswitches=0, loaded=None, library=None))
-    assert bare["driver_packages"] == ["nvidia-open-580", "nvidia-persistenced"]
-    assert stack(nvidia(), driver_version="570.195.03")["driver_packages"][-1] == "nvidia-fabricmanager-570"
+    assert bare.driver.packages == ["nvidia-open-580", "nvidia-persistenced"]
+    assert stack(nvidia(), driver_version="570.195.03").driver.packages[-1] == "nvidia-fabricmanager-570"
 
 
 def test_gres_uses_detection_only_where_it_is_there_and_agrees():
     able = {"nvidia": nvidia(slurm_can_detect=True)}
     whole_sockets = [{**gpu, "cores": [0, 31]} for gpu in gpus()]
-    lines = plan(facts={"gpu1": {**able, "gpus": whole_sockets}, "gpu2": able})["files"]["gres_conf"]
+    lines = plan(facts={"gpu1": {**able, "gpus": whole_sockets}, "gpu2": able}).files.gres_conf
     assert lines[0] == "NodeName=gpu1 AutoDetect=nvml"
     assert [line.split()[:2] for line in lines[1:]] == [["NodeName=gpu2", "Name=gpu"]] * 8

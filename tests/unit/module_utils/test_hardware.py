@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils import _hardware
+from plugins.module_utils._system import _hardware
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._host import Host
+from plugins.module_utils._system._host import Host
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._hosts_file import with_cluster, without_cluster
+from plugins.module_utils._shared.hosts_file import with_cluster, without_cluster
 
 TABLE = "10.0.0.1 head\n10.0.0.2 ip-2 gpu01\n"
 OWN = ["ip-2", "gpu01"]

@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._slurm import impact
+from plugins.module_utils._components._slurm import impact
 
 NODE = "NodeName=n1 CPUs=4\n"
 

@@ -2,10 +2,10 @@ import subprocess
 
 import pytest
 
-from plugins.module_utils import _files, _roots
-from plugins.module_utils._errors import Failure
-from plugins.module_utils._nccl_inspector import _fetch, examine
-from plugins.module_utils._slurm.plugstack import with_lines
+from plugins.module_utils._components._nccl_inspector import _fetch, examine
+from plugins.module_utils._components._slurm.plugstack import with_lines
+from plugins.module_utils._shared.errors import Failure
+from plugins.module_utils._system import _files, _roots
 
 RECENT = 'const char *ncclProfiler_v5 = "NCCL_INSPECTOR_ENABLE_P2P";'
 

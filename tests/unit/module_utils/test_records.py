@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from plugins.module_utils import _records
-from plugins.module_utils._errors import Failure
+from plugins.module_utils._components import _records
+from plugins.module_utils._shared.errors import Failure
 
 FORMAT_1 = {
     "format": 1,

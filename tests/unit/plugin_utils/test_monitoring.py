@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from plugins.module_utils._errors import Failure
-from plugins.module_utils._monitoring import dcgm_exporter
-from plugins.plugin_utils import _counters, _nvidia, _receivers
+from plugins.module_utils._components._monitoring import dcgm_exporter
+from plugins.module_utils._shared.errors import Failure
+from plugins.plugin_utils._model._settings import Settings
+from plugins.plugin_utils._software import _counters, _nvidia, _receivers
 from support.planning import GROUPS, plan
 
-SAMPLES = Path(__file__).parents[4] / "shared/samples/dcgm-exporter"
 CLEAN = "# mine\nDCGM_FI_DEV_FAN_SPEED, gauge, Fan (é)\nDCGM_FI_PROF_SM_ACTIVE, gauge,\n"
 
 
@@ -84,9 +84,19 @@ def test_the_clock_events_go_by_the_one_name_that_the_exporter_knows(tmp_path, e
     assert [row[:2] for row in found if "REASONS" in row[0]] == [[f"DCGM_FI_DEV_{name}_REASONS", "gauge"]]
 
 
-@pytest.mark.parametrize("path", sorted(SAMPLES.glob("counters-default*.csv")), ids=lambda path: path.name)
-def test_nvidias_own_files_can_be_added(path):
-    fields = [row[0] for row in rows(path)]
+def test_a_file_in_the_layout_of_nvidias_own_can_be_added(tmp_path):
+    """It has comments, aligned columns, labels, and fields that we have too."""
+    text = """# FIELD, type, help
+
+# Clocks
+DCGM_FI_DEV_SM_CLOCK,  gauge, The clock of the SMs (in MHz).
+DCGM_FI_DEV_ENC_UTIL,      gauge, How busy the encoder is (in %).
+DCGM_FI_DEV_DEC_UTIL ,     gauge, How busy the decoder is (in %).
+# DCGM_FI_DEV_POWER_VIOLATION, counter, Switched off.
+DCGM_FI_DRIVER_VERSION,        label, The driver
+DCGM_FI_PROF_PIPE_TENSOR_ACTIVE, gauge, Tensor cores, as a ratio.
+"""
+    fields = [row[0] for row in rows(saved(tmp_path, text))]
     assert "DCGM_FI_DEV_ENC_UTIL" in fields
     assert len(fields) == len(set(fields))
 
@@ -106,9 +116,7 @@ def test_ready_means_every_gpu_and_only_numbers():
 
 
 def targets(planned, exporter):
-    return [
-        group["labels"]["node"] for group in json.loads(planned["monitoring"]["targets"][f"targets/{exporter}.json"])
-    ]
+    return [group["labels"]["node"] for group in json.loads(planned.targets[f"targets/{exporter}.json"])]
 
 
 def test_targets_follow_the_inventory_whatever_the_limit():
@@ -116,9 +124,14 @@ def test_targets_follow_the_inventory_whatever_the_limit():
     no_slurm = {"watch": {"slurm_candidate": None}}
     full = plan(groups, facts=no_slurm)
     assert (targets(full, "node"), targets(full, "dcgm")) == (["gpu1", "gpu2", "head", "watch"], ["gpu1", "gpu2"])
-    assert (full["monitoring"]["url"], "watch" in full["node_names"]) == ("http://10.0.0.4:9090", False)
-    assert plan(groups, stored=full["records"], reached=["head", "gpu1"])["monitoring"] == full["monitoring"]
-    assert plan(groups, reached=["head", "gpu1"])["monitoring"]["host"] is None
+    assert (full.monitoring.url, "watch" in full.node_names) == ("http://10.0.0.4:9090", False)
+    limited = plan(groups, stored=full.records, reached=["head", "gpu1"])
+    assert (limited.monitoring.url, limited.targets, limited.addresses) == (
+        full.monitoring.url,
+        full.targets,
+        full.addresses,
+    )
+    assert plan(groups, reached=["head", "gpu1"]).monitoring.host is None
     assert targets(plan(host_variables={"gpu2": {"gpuops_dcgm_exporter_state": "absent"}}), "dcgm") == ["gpu1"]
 
 
@@ -128,7 +141,7 @@ def test_a_receiver_gets_only_its_severities():
         "alertmanager_receivers": [{"name": "pager", "severities": ["page"]}, {"name": "chat"}],
         "alertmanager_config": {"route": {"repeat_interval": "1h"}},
     }
-    route = yaml.safe_load(_receivers.added_to(base, settings))["route"]
+    route = yaml.safe_load(_receivers.added_to(base, Settings(settings)))["route"]
     assert [child["matchers"] for child in route["routes"]] == [['severity=~"page"'], ['severity=~"page|warn"']]
     assert route["repeat_interval"] == "1h"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.module_utils._errors import Failure
+from plugins.module_utils._shared.errors import Failure
 from support.planning import plan
 
 DEEP = {"a": {"a": {"a": {"a": {"a": {"a": {"a": {"a": {"a": {"a": 1}}}}}}}}}}
@@ -33,7 +33,7 @@ CASES = {
     "gpuops_driver_version must be a whole version": {"driver_version": 580},
     "a url needs its sha256": {"enroot_packages": [{"url": "https://example.org/enroot.deb"}]},
     "pyxis needs enroot": {"pyxis_packages": [{"package": "nvslurm-plugin-pyxis", "version": "1"}]},
-    "job_hooks needs runtime": {"runtime_state": "absent"},
+    "dcgm_exporter needs runtime": {"runtime_state": "absent"},
     "v1.0.99 is none of v1.0.17,": {"tcpxo_version": "v1.0.99"},
     "v1.0.17 goes with RxDM v1.0.23, not v1.0.10": {"tcpxo_rxdm_version": "1.0.10"},
     "gpuops_tcpxo_ready_seconds must be from 120": {"tcpxo_ready_seconds": 20},

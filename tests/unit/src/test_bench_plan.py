@@ -9,8 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gpuops.bench import task
-from plugins.plugin_utils._paths import ROLES
-from support.samples import sample
+from plugins.plugin_utils._model._paths import ROLES
 
 OURS = """\
 slurm:
@@ -71,16 +70,32 @@ def steps(plan):
 
 
 @pytest.mark.parametrize(
-    ("name", "nodes"),
+    ("mode", "generating", "more", "nodes"),
     [
-        ("a-sequence-section", 3),
-        ("b-profile-ranges-wide-ep", 9),
-        ("c-gen-only-qwen3", 5),
-        ("d-task-map-health-timeout", 3),
+        ("e2e", 8, {"sequence": {"input_length": 100, "output_length": 20}}, 3),
+        ("e2e", 32, {"accuracy": {"enable_accuracy_test": False}}, 9),
+        ("gen_only", 16, {"metadata": {"model_name": "made-up"}}, 5),
+        (
+            "e2e",
+            8,
+            {"accuracy": {"enable_accuracy_test": False, "tasks": {"gsm8k": {"model": "local-completions"}}}},
+            3,
+        ),
     ],
 )
-def test_upstreams_files(plan, name, nodes):
-    text = sample(f"disaggregated/{name}.yaml").read_text()
+def test_files_in_each_of_upstreams_layouts(plan, mode, generating, more, nodes):
+    given = {**yaml.safe_load(OURS), **more}
+    given["slurm"].update(
+        script_file="disaggr_torch.slurm", partition="<partition>", job_time="02:00:00", numa_bind=True
+    )
+    given["benchmark"] = {
+        key: value for key, value in given["benchmark"].items() if key not in more.get("sequence", ())
+    }
+    given["benchmark"].update(mode=mode, use_nv_sa_benchmark=False, benchmark_ratio=0.8, dataset_file="<dataset_file>")
+    given["hardware"]["num_ctx_servers"] = 1
+    given["worker_config"]["ctx"]["tensor_parallel_size"] = 4
+    given["worker_config"]["gen"].update(tensor_parallel_size=generating, pipeline_parallel_size=1, max_batch_size=8)
+    text = yaml.safe_dump(given)
     said = plan(text=text)
     left = [
         (number, found[0]) for number, line in enumerate(text.splitlines(), 1) if (found := re.search(r"<\w+>", line))

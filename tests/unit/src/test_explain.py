@@ -4,13 +4,19 @@ from pathlib import Path
 
 import pytest
 
-from support.samples import sample
+from support import tool_outputs as made
 
 REPORTS = Path(__file__).with_name("reports")
 EXPECTED = json.loads((REPORTS / "expected.json").read_text())
 XID = "NVRM: Xid (PCI:0000:9b:00): {}, pid=7, name={}, {}"
 MLX5 = "[1.0] mlx5_core 0000:5e:00.0: "
 HUNG = "[1.0] INFO: task python3:4121 blocked for more than 120 seconds.\n"
+HUMAN_TIME, ISO_TIME = "[Tue Mar  4 09:10:11 2025]", "kern  :warn  : 2025-03-04T09:10:11,000001+00:00"
+GSP_TIMEOUT = ("0000:4b:00", 119, "pid=7, name=nvidia-smi, Timeout after 6s of waiting for RPC response from GPU2 GSP!")
+WARP_ERROR = ("0000:4b:00", 13, "pid='<unknown>', name=<unknown>, Graphics SM Warp Exception on (GPC 1, TPC 1, SM 1)")
+STOPPED = ("0000:00:04", 43, "pid=7, name=python, Ch 00000008")
+CONTAINED = ("0000:00:06", 94, "pid=7, name=python, Contained: SM (0x1). RST: No, D-RST: No")
+OF_NODE = (None, None, None)
 
 
 def facts(report, *keys):
@@ -27,30 +33,41 @@ def explain(gpuops, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "verdict", "problems", "words"),
+    ("text", "verdict", "problems", "words"),
     [
-        ("diag-old-r1-pass.txt", "pass", [], ""),
-        ("diag-old-r1-fail.txt", "fail", [(None, None, None)] * 5, "Persistence Mode"),
-        ("diag-3.3.9-r3-pass-8gpu.txt", "pass", [], "skipped, not passed: EUD Test"),
-        ("diag-4.2.3-text-head-excerpt.txt", "unknown", [(None, None, None)], "cut short"),
-        ("diag-4.2.3-r1-persistence-off.json", "warn", [(0, None, None)], "Persistence mode"),
-        ("diag-4.5.2-r2-persistence-off-rest-skip.json", "warn", [(0, None, None)], "not passed: memory, pcie"),
-        ("nvvs-3.1.0-r1-pass-8gpu.json", "pass", [], ""),
-        ("health-check-healthy.json", "pass", [], "Healthy"),
-        ("smi-recovery-action-gpu1-reset.csv", "fail", [(1, None, None)], "Reset"),
-        ("dmon-xid-gpu1-120.txt", "fail", [(1, None, 120)], ""),
-        ("dcgmi-nvlink-status-8gpu-up.txt", "pass", [], "8 GPUs with 12 NVLinks up"),
-        ("dcgmi-nvlink-status-2gpu-down.txt", "fail", [(0, None, None), (1, None, None)], "0 of 18"),
-        ("smi-nvlink-status-8xa100-up.txt", "pass", [], "8 GPUs with 12 NVLinks up"),
-        ("lspci-nn-8xa100-6nvswitch.txt", "pass", [], "8 GPUs listed"),
-        ("lspci-rtx-one-fallen-rev-ff.txt", "fail", [(1, "0000:1c:00.0", None)], "3 GPUs listed, 2 alive"),
-        ("dmesg-xid119-gsp-timeout.txt", "fail", [(None, "0000:9b:00.0", 119)], "(5 times)"),
-        ("dmesg-xid13-43-application.txt", "pass", [], "(16 times)"),
-        ("dmesg-xid43-31-94.txt", "warn", [(None, "0000:00:08.0", 94)], "0000:00:05.0 Xid 43"),
+        (made.diagnostic_table([("Blacklist", "Pass"), ("Inforom", "Pass")]), "pass", [], ""),
+        (made.diagnostic_table([("Persistence Mode", "Fail"), ("Inforom", "Fail")]), "fail", [OF_NODE] * 2, "Inforom"),
+        (made.diagnostic_table([("PCIe", "Pass - All"), ("EUD Test", "Skip - All")]), "pass", [], "not passed: EUD"),
+        (
+            made.diagnostic_table([("software", "Pass"), ("", "GPU0: Pass")], whole=False),
+            "unknown",
+            [OF_NODE],
+            "cut short",
+        ),
+        (made.diagnostic_4(), "warn", [(0, None, None)], "Persistence mode"),
+        (made.diagnostic_4("memory", "pcie"), "warn", [(0, None, None)], "not passed: memory, pcie"),
+        (made.diagnostic_3(), "pass", [], ""),
+        (made.health_report("Healthy"), "pass", [], "Healthy"),
+        ("0, None\n1, None\n2, Reset\n", "fail", [(2, None, None)], "Reset"),
+        ("#Entity    XIDER\nID\nGPU 0      119\nGPU 1      0\n", "fail", [(0, None, 119)], ""),
+        (made.dcgmi_links(8, "U" * 12 + "_" * 6), "pass", [], "8 GPUs with 12 NVLinks up"),
+        (made.dcgmi_links(2, "D" * 18), "fail", [(0, None, None), (1, None, None)], "0 of 18"),
+        (made.smi_links(8, 12), "pass", [], "8 GPUs with 12 NVLinks up"),
+        (made.lspci_with_ids(8, 6), "pass", [], "8 GPUs listed"),
+        (
+            made.lspci_with_functions({"2a": "a1", "3b": "ff"}),
+            "fail",
+            [(1, "0000:3b:00.0", None)],
+            "2 GPUs listed, 1 alive",
+        ),
+        (made.xids(HUMAN_TIME, *[GSP_TIMEOUT] * 3), "fail", [(None, "0000:4b:00.0", 119)], "(3 times)"),
+        (made.xids(ISO_TIME, *[WARP_ERROR] * 4, STOPPED), "pass", [], "(4 times)"),
+        (made.xids(HUMAN_TIME, STOPPED, CONTAINED), "warn", [(None, "0000:00:06.0", 94)], "0000:00:04.0 Xid 43"),
     ],
+    ids=range(18),
 )
-def test_real_samples(explain, name, verdict, problems, words):
-    status, report, _ = explain(sample(f"dcgm/{name}").read_bytes())
+def test_each_tools_layout(explain, text, verdict, problems, words):
+    status, report, _ = explain(text)
     assert (report["verdict"], status) == (verdict, int(verdict in ("fail", "unknown")))
     assert facts(report, "gpu", "pci", "xid") == problems
     assert words in json.dumps(report)

@@ -3,13 +3,13 @@ import time
 
 import pytest
 
-from gpuops import child, files, processes, slurm
-from gpuops.health import check, host, nvml, pci
+from gpuops import child, files, pci, processes, slurm
+from gpuops.health import check, host, nvml
 from gpuops.hooks import dcgm
 from gpuops.hooks.job import Job
 from gpuops.settings import Settings
 from support.planning import plan
-from support.samples import sample
+from support.tool_outputs import groups
 
 
 def job(node="n2", **values):
@@ -65,8 +65,8 @@ def test_slurms_gpu_count(gres, count):
     assert (node.gpus, node.reason, node.states) == (count, "a [b]", {"IDLE", "DRAIN"})
 
 
-def test_groups_are_found_by_name_in_real_output():
-    assert dcgm.groups_named(sample("dcgm/group-list-3.1.8.txt").read_text(), "952404") == ["2"]
+def test_groups_are_found_by_their_whole_name():
+    assert dcgm.groups_named(groups("DCGM_ALL_SUPPORTED_GPUS", "9524", "95"), "95") == ["2"]
 
 
 def test_a_child_that_hangs_gives_what_it_had():
@@ -91,7 +91,7 @@ def test_pruning_keeps_the_newest_that_fit(tmp_path):
 
 
 def test_the_programs_defaults_are_the_roles():
-    written = plan()["nodes"]["gpu1"]["hooks"]
+    written = plan().nodes["gpu1"].hooks
     for name in written.keys() - {"node_name", "gpus", "cpus"}:
         default = getattr(Settings, name)
         assert written[name] == (list(default) if isinstance(default, tuple) else default), name
@@ -100,8 +100,8 @@ def test_the_programs_defaults_are_the_roles():
 def test_a_port_that_is_down_during_a_run_stays_recorded():
     ports = [{"name": "mlx5_0:1", "rate": 400}, {"name": "mlx5_1:1", "rate": 400}]
     first = plan(facts={"gpu1": {"ports": ports}})
-    later = plan(stored=first["records"], facts={"gpu1": {"ports": [{"name": "mlx5_0:1", "rate": 100}]}})
-    assert later["nodes"]["gpu1"]["hooks"]["ports"] == ports
+    later = plan(stored=first.records, facts={"gpu1": {"ports": [{"name": "mlx5_0:1", "rate": 100}]}})
+    assert later.nodes["gpu1"].hooks["ports"] == ports
 
 
 @pytest.mark.parametrize(

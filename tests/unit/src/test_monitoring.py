@@ -1,6 +1,5 @@
 import re
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -9,12 +8,21 @@ from gpuops.jobs import compare, gpus, nodes, prometheus
 from gpuops.monitoring import exporter, scheduler
 from gpuops.monitoring.textfile import Metrics
 
-SAMPLES = Path(__file__).parents[4] / "shared/samples/dcgm-exporter"
 
-
-@pytest.mark.parametrize("path", sorted(SAMPLES.glob("*.log")), ids=lambda path: path.name)
-def test_only_real_logs_of_profiling_crashes_count_as_such(path):
-    assert any(map(exporter.fatal_reason, path.read_text().splitlines())) == ("profiling" in path.name)
+@pytest.mark.parametrize(
+    ("level", "message", "of_profiling"),
+    [
+        ("fatal", "Failed to watch metrics: Error watching fields: The third-party Profiling module returned", True),
+        ("fatal", "Error starting nv-hostengine: DCGM initialization error", False),
+        ("fatal", "record on line 7: wrong number of fields", False),
+        ("fatal", "Could not find DCGM field DCGM_FI_PROF_NO_SUCH", False),
+        ("info", "Not collecting DCP metrics: a module of DCGM that is not currently loaded", False),
+        ("warning", "To get profiling metrics with dcgm-exporter, use --cap-add SYS_ADMIN", False),
+    ],
+)
+def test_only_a_crash_of_the_profiling_counters_counts_as_one(level, message, of_profiling):
+    lines = (f'time="2026-01-02T03:04:05Z" level={level} msg="{message}"', f"{level[:4].upper()}[0000] {message}")
+    assert [bool(exporter.fatal_reason(line)) for line in lines] == [of_profiling] * 2
 
 
 @pytest.mark.parametrize(

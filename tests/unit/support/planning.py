@@ -2,7 +2,10 @@
 
 import time
 
-from plugins.plugin_utils import _inventory, _plan, _slurm_files, _survey
+from plugins.plugin_utils._checks import _groups
+from plugins.plugin_utils._planner import _plan
+from plugins.plugin_utils._planner._slurm import _slurm_files
+from plugins.plugin_utils._software._survey import Survey
 
 GROUPS = {"slurm_head": ["head"], "slurm_compute": ["gpu1", "gpu2"]}
 
@@ -72,14 +75,19 @@ def plan(
     """Variables are named without gpuops_. `facts` and `host_variables` are by host."""
     hosts = list(dict.fromkeys(host for members in groups.values() for host in members))
     shared = {f"gpuops_{name}": value for name, value in variables.items()}
-    inventory = _inventory.read(groups, lambda host: {**shared, **(host_variables or {}).get(host, {})})
+    inventory = _groups.read(groups, lambda host: {**shared, **(host_variables or {}).get(host, {})})
     _slurm_files.check_inventory(inventory)
     surveys = {}
     for number, host in enumerate(hosts):
         if host in inventory.settings and host not in inventory.booted and (reached is None or host in reached):
-            answer = {"node": {**facts_of(host, number), **(facts or {}).get(host, {})}}
-            surveys[host] = _survey.survey(inventory.settings[host], lambda *_, answer=answer: answer)
-    return _plan.plan(inventory, stored or {}, surveys, site, running=running, upgrading=upgrading)
+            surveys[host] = survey(inventory.settings[host], {**facts_of(host, number), **(facts or {}).get(host, {})})
+    kept = {"records": stored or {}, "builds": {}, "versions": running or {}, "site": site, "has_run": True}
+    return _plan.plan(inventory, kept, surveys, upgrading=upgrading)
+
+
+def survey(settings, facts):
+    ahead = facts["time"] - time.time()
+    return Survey(facts["hostname"], settings, facts, (ahead, ahead), frozenset({"all", "slurm"}))
 
 
 def joined(slurm_conf, version="24.11.5", gres="", plugstack="", **variables):

@@ -1,13 +1,6 @@
 ---
-# Package names and repositories of Debian and Ubuntu. The versions are in ../versions.yml.
+# Slurm's and NVIDIA's package names on Debian and Ubuntu. Each other role has its own in vars/debian.yml.
 preflight_os:
-  python: { debian 12: "3.11", debian 13: "3.13", ubuntu 22.04: "3.10", ubuntu 24.04: "3.12" }
-  # Slurm asks systemd for its cgroup v2 scope over D-Bus.
-  common_packages: [dbus, logrotate]
-  munge_packages: [munge]
-  compiler_packages: [gcc, libc6-dev]
-  daemon_options_directory: /etc/default
-  without_sackd: [debian 12, ubuntu 22.04]
   slurm:
     distribution:
       base: slurm-wlm-basic-plugins
@@ -27,23 +20,6 @@ preflight_os:
       slurmdbd: slurm-smd-slurmdbd
       pam: slurm-smd-libpam-slurm-adopt
       headers: slurm-smd-dev
-  rdma_packages: [ibverbs-providers]
-  container_engine_packages: [podman]
-  # Slurm's plugin opens libpmix.so, which only this package has.
-  pmix_packages: [libpmix-dev]
-  node_exporter_packages: [prometheus-node-exporter]
-  prometheus_packages: [prometheus]
-  alertmanager_packages: [prometheus-alertmanager]
-  database_packages: [mariadb-server]
-  database_client_packages: [mariadb-client]
-  nfs_server_packages: [nfs-kernel-server]
-  nfs_client_packages: [nfs-common]
-  firewall_packages: [nftables]
-  time_sync_packages: [chrony]
-  time_pool: 2.debian.pool.ntp.org
-  lmod_packages: [lmod]
-  capability_packages: [libcap2-bin]
-  openpgp_packages: [gpg]
   nvidia:
     # The distributions that NVIDIA's older key signs, and the one that its newer key does.
     keys:
@@ -69,14 +45,12 @@ preflight_os:
   # The supported releases, each with what differs from the above.
   releases:
     debian 12:
+      python: "3.11"
+      sackd: false
       nvidia: { first_branch: { x86_64: 545, aarch64: 590 }, nearest: [ubuntu2204] }
     debian 13:
+      python: "3.13"
+      sackd: true
       nvidia: { first_branch: { x86_64: 590, aarch64: 595 }, nearest: [debian12, ubuntu2404] }
-    ubuntu 22.04:
-      # Its podman is 3.4, which cannot pass GPUs to a container.
-      container_engine_packages: [docker.io]
-      time_pool: ntp.ubuntu.com
-      nvidia: { plain_names_from: 590 }
-    ubuntu 24.04:
-      time_pool: ntp.ubuntu.com
-      nvidia: { plain_names_from: 590 }
+    ubuntu 22.04: { python: "3.10", sackd: false, nvidia: { plain_names_from: 590 } }
+    ubuntu 24.04: { python: "3.12", sackd: true, nvidia: { plain_names_from: 590 } }

@@ -147,7 +147,8 @@ def _steps(operations: list[Entry], starts: list[int]) -> list[Step]:
         seen: Counter[Hashable] = Counter()
         for place in range(start + 1, end + 1):
             entry = operations[place]
-            seen[kind := (entry.group, entry.name)] += 1
+            kind = entry.group, entry.name
+            seen[kind] += 1
             us = entry.created_us - operations[place - 1].created_us
             positions[kind, seen[kind]].append(_Gap(entry, step, us, entry.created_us - noticed[place - 1]))
     pauses: list[list[tuple[float, float, Entry]]] = [[] for _ in starts[1:]]

@@ -1,9 +1,0 @@
-"""Sends a library from the controller to a host that lacks it."""
-
-from __future__ import annotations
-
-from ..plugin_utils._action import SendsSources
-
-
-class ActionModule(SendsSources):
-    module = "gpuops.slurm.nccl_inspector"

@@ -1,0 +1,3 @@
+---
+runs_on: monitoring
+needs_groups: true

@@ -1,0 +1,3 @@
+---
+runs_on: head
+needs_groups: true

@@ -1,0 +1,4 @@
+---
+container_engine_packages: [podman]
+container_engine_files:
+  - { path: /etc/apt/preferences.d/gpuops-container-toolkit, file: preferences }

@@ -1,0 +1,2 @@
+---
+enroot_packages: [libcap2-bin]

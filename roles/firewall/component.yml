@@ -1,0 +1,5 @@
+---
+hosts: [all]
+traces: [/etc/gpuops/firewall.nft]
+files:
+  - { path: /etc/systemd/system/gpuops-firewall.service, file: unit.service }

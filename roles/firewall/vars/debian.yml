@@ -1,0 +1,2 @@
+---
+firewall_packages: [nftables]

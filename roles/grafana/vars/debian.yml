@@ -1,0 +1,2 @@
+---
+grafana_suite: stable main

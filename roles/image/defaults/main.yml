@@ -1,0 +1,2 @@
+---
+# bin/docs writes this file from meta/argument_specs.yml, which describes each variable.

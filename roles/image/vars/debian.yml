@@ -1,0 +1,2 @@
+---
+image_packages: [gpg]

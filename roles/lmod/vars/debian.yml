@@ -1,0 +1,2 @@
+---
+lmod_packages: [lmod]

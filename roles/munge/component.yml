@@ -1,0 +1,3 @@
+---
+only_if: managed
+needs_groups: true

@@ -1,0 +1,2 @@
+---
+needs_groups: true

@@ -1,0 +1,3 @@
+---
+nfs_packages: [nfs-common]
+nfs_server_packages: [nfs-kernel-server]

@@ -1,0 +1,2 @@
+---
+node_exporter_packages: [prometheus-node-exporter]

@@ -1,0 +1,3 @@
+---
+nvidia_driver_files:
+  - { path: /etc/apt/preferences.d/gpuops-nvidia-driver, template: preferences.j2 }

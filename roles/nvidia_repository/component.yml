@@ -1,0 +1,3 @@
+---
+hosts: [gpu]
+image: boot

@@ -1,0 +1,3 @@
+---
+# Slurm's plugin opens libpmix.so, which only this package has.
+pyxis_packages: [libpmix-dev]

@@ -1,8 +1,0 @@
----
-pyxis_declarations:
-  - when: pyxis
-    file: plugstack.conf
-    position: 50
-    # All hosts share plugstack.conf, and only one whose pyxis fits its Slurm has this file.
-    # Without the star, a configless controller that lacks it would wait a minute for it at every start.
-    line: [include, /usr/local/lib/gpuops/spank_pyxis.*conf]

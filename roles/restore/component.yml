@@ -1,0 +1,3 @@
+---
+hosts: [head]
+needs_groups: true

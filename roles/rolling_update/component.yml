@@ -1,0 +1,3 @@
+---
+hosts: [compute]
+needs_groups: true

@@ -1,0 +1,3 @@
+---
+slurm_compute_files:
+  - { path: /etc/default/slurmd, template: options.j2, restarts: slurmd.service }

@@ -1,0 +1,2 @@
+---
+spank_plugin_packages: [gcc, libc6-dev]

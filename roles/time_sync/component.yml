@@ -1,0 +1,3 @@
+---
+image: boot
+traces: [/var/lib/gpuops/originals/etc/chrony/chrony.conf]

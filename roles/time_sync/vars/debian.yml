@@ -1,0 +1,3 @@
+---
+time_sync_packages: [chrony]
+time_sync_pool: 2.debian.pool.ntp.org

@@ -1,0 +1,2 @@
+---
+time_sync_pool: ntp.ubuntu.com
