@@ -30,15 +30,6 @@ def test_site_works_although_root_cannot_read_the_home_of_ansibles_user(cluster,
     assert door.sh("gpuops --version")
 
 
-def test_a_clock_that_is_ten_minutes_off_is_corrected(cluster, head, door):
-    """This machine is emulated, so its clock is its own, and chrony may set it."""
-    assert door.sh("systemd-detect-virt") == "qemu"
-    door.sh("rm -f /etc/systemd/system/chrony.service.d/lab.conf; systemctl daemon-reload")
-    door.sh("systemctl stop chrony; date --set='+10 minutes'")
-    cluster.site("--tags=time_sync,munge", "--limit=door")
-    assert door.sh("srun hostname", "user1") == "gpu01"
-
-
 def test_dumps_and_statistics_reach_a_squashed_home_and_are_pruned(cluster, head, door, gpu01):
     gpu01.fault("throttle", 2)
     try:
@@ -95,3 +86,12 @@ def test_a_node_without_its_share_takes_no_job_and_mounts_it_again(cluster, gpu0
     )
     assert "the shared directory /home is not mounted" in said
     assert cluster.srun("ls -d /home/user1") == "/home/user1"
+
+
+def test_a_clock_that_is_ten_minutes_off_is_corrected(cluster, head, door):
+    """This machine is emulated, so its clock is its own, and chrony may set it."""
+    assert door.sh("systemd-detect-virt") == "qemu"
+    door.sh("rm -f /etc/systemd/system/chrony.service.d/lab.conf; systemctl daemon-reload")
+    door.sh("systemctl stop chrony; date --set='+10 minutes'")
+    cluster.site("--tags=time_sync,munge", "--limit=door")
+    assert door.sh("srun hostname", "user1") == "gpu01"
