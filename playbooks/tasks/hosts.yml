@@ -6,11 +6,16 @@
 - name: Set up munge
   ansible.builtin.import_role: { name: gpuops.slurm.munge, tasks_from: converge, rolespec_validate: false }
   tags: munge
+# These two are included, so that their tasks cost nothing where they are not used.
 - name: Share directories
-  ansible.builtin.import_role: { name: gpuops.slurm.nfs, tasks_from: converge, rolespec_validate: false }
+  ansible.builtin.include_role:
+    { name: gpuops.slurm.nfs, tasks_from: converge, rolespec_validate: false, apply: { tags: always } }
+  when: gpuops.settings.nfs_shares != []
   tags: nfs
 - name: Create users
-  ansible.builtin.import_role: { name: gpuops.slurm.users, tasks_from: converge, rolespec_validate: false }
+  ansible.builtin.include_role:
+    { name: gpuops.slurm.users, tasks_from: converge, rolespec_validate: false, apply: { tags: always } }
+  when: gpuops.settings.users != []
   tags: users
 - { name: Install Lmod, gpuops.slurm._component: { name: lmod }, tags: lmod }
 - { name: Install Apptainer, gpuops.slurm._component: { name: apptainer }, tags: apptainer }

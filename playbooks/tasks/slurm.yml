@@ -1,6 +1,7 @@
 ---
 - name: Run slurmdbd
   ansible.builtin.import_role: { name: gpuops.slurm.accounting, tasks_from: converge, rolespec_validate: false }
+  when: gpuops.wanted.accounting
   tags: [slurm, accounting]
 - name: Configure our own controller
   ansible.builtin.import_role: { name: gpuops.slurm.slurm_controller, tasks_from: converge, rolespec_validate: false }
