@@ -39,7 +39,10 @@ def step_times(settings: dict[str, str], scratch: str, ask: bool) -> list[float]
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        ours = {"TORCH_FR_DUMP_TEMP_FILE": f"{scratch}/rank_", "TORCH_NCCL_DEBUG_INFO_PIPE_FILE": f"{scratch}/ask"}
+        ours = {
+            "TORCH_NCCL_DEBUG_INFO_TEMP_FILE": f"{scratch}/rank_",
+            "TORCH_NCCL_DEBUG_INFO_PIPE_FILE": f"{scratch}/ask",
+        }
         variants = {"nothing": {}, "ours": ours, "asked": ours, "timing": {**ours, "TORCH_NCCL_ENABLE_TIMING": "1"}}
         runs: dict[str, list[list[float]]] = {name: [] for name in variants}
         for _ in range(ROUNDS):

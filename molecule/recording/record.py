@@ -66,7 +66,7 @@ def run_rank(job: Job, rank: int, library: str, folder: Path, scratch: Path) -> 
     os.environ.update(SHARING, **INSPECTOR, NCCL_HOSTID=f"host{rank}", NCCL_PROFILER_PLUGIN=library)
     os.environ.update(
         NCCL_INSPECTOR_DUMP_DIR=str(folder),
-        TORCH_FR_DUMP_TEMP_FILE=str(folder / f"{os.uname().nodename}.task{rank}.rank_"),
+        TORCH_NCCL_DEBUG_INFO_TEMP_FILE=str(folder / f"{os.uname().nodename}.task{rank}.rank_"),
         TORCH_NCCL_DEBUG_INFO_PIPE_FILE=str(scratch / "ask"),
         TORCH_NCCL_ENABLE_TIMING=str(int(job.option == "timed")),
     )

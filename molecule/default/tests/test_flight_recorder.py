@@ -13,7 +13,7 @@ from lab.layout import HOME_VOLUME
 from lab.podman import podman
 
 ROOT = "/home/nccl-inspector"
-DUMP, OLD_DUMP, PIPE = "TORCH_FR_DUMP_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
+NEWER_DUMP, DUMP, PIPE = "TORCH_FR_DUMP_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
 END = "stop-$SLURM_JOB_ID"
 
 
@@ -81,13 +81,19 @@ def test_each_step_and_task_has_its_own_names(cluster, head):
     assert (dumps, len(pipes)) == ({f"{ROOT}/{job.id}/{name}" for name in names}, 3)
 
 
-@pytest.mark.parametrize(
-    ("own", "ours"), [(f"{DUMP}=/x", set()), (f"{OLD_DUMP}=/x", set()), (f"{PIPE}=", {DUMP, OLD_DUMP})]
-)
+@pytest.mark.parametrize(("own", "ours"), [(f"{DUMP}=/x", set()), (f"{NEWER_DUMP}=/x", set()), (f"{PIPE}=", {DUMP})])
 def test_a_users_own_settings_win(head, own, ours):
     found = variables(head.sh(f"{own} srun env", "user1"))
     name, value = own.split("=")
     assert (found.pop(name), set(found)) == (value, ours)
+
+
+@pytest.mark.parametrize("name", [DUMP, NEWER_DUMP])
+def test_a_script_that_later_sets_either_name_gets_its_dumps_there(cluster, head, gpu01, name):
+    job = training(cluster, "-w gpu01 --gres=gpu:1", f"{name}=$HOME/slurm-own-$SLURM_JOB_ID- torch-app {END}", 1)
+    gpu01.sh(f"echo >$(ls /dev/shm/gpuops-{job.id}.*.pipe)", "user1")
+    until(lambda: head.exists(f"/home/user1/slurm-own-{job.id}-0"))
+    assert finish(head, job) == "COMPLETED"
 
 
 @pytest.mark.parametrize(
@@ -95,8 +101,8 @@ def test_a_users_own_settings_win(head, own, ours):
     [
         (f"-t tmpfs -o size=4k,mode=1777 full {ROOT}", set()),
         (f"-t tmpfs -o ro locked {ROOT}", set()),
-        ("-t tmpfs -o nr_inodes=2,mode=1777 full /dev/shm", {DUMP, OLD_DUMP}),
-        ("-t tmpfs -o size=4k,mode=1777 full /dev/shm; head -c 4k /dev/zero >/dev/shm/all", {DUMP, OLD_DUMP, PIPE}),
+        ("-t tmpfs -o nr_inodes=2,mode=1777 full /dev/shm", {DUMP}),
+        ("-t tmpfs -o size=4k,mode=1777 full /dev/shm; head -c 4k /dev/zero >/dev/shm/all", {DUMP, PIPE}),
     ],
     ids=["full root", "read-only root", "no inodes", "full shared memory"],
 )

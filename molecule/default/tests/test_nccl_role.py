@@ -31,7 +31,7 @@ def test_a_jail_all_jobs_and_removal(cluster, head, gpu01, more_inventory):
     run = cluster.site("--tags=nccl_inspector", nccl_inspector_libraries=[])
     assert "github.com/NVIDIA/nccl" in run.said
     assert "unrecognized option" in head.run("srun --nccl-inspector true", "user1").stderr
-    assert "TORCH_FR_DUMP_TEMP_FILE=/home/nccl-inspector/" in cluster.srun("env")
+    assert "TORCH_NCCL_DEBUG_INFO_TEMP_FILE=/home/nccl-inspector/" in cluster.srun("env")
     assert gpu01.sh("find /srv/jail -type f | xargs cat") == theirs
     assert theirs in gpu01.sh("cat /run/slurm/conf/plugstack.conf")
 

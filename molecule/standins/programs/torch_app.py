@@ -72,7 +72,10 @@ def _dump(rank: int, ranks: int, late: int) -> None:
         }
         entries.append(entry)
     config = {"0": {"name": "0", "desc": "default_pg", "ranks": str(list(range(ranks)))}}
-    prefix = os.environ.get("TORCH_FR_DUMP_TEMP_FILE", os.path.expanduser("~/.cache/torch/comm_lib_trace_rank_"))
+    prefix = os.environ.get(
+        "TORCH_NCCL_DEBUG_INFO_TEMP_FILE", os.path.expanduser("~/.cache/torch/comm_lib_trace_rank_")
+    )
+    prefix = os.environ.get("TORCH_FR_DUMP_TEMP_FILE", prefix)
     try:
         Path(f"{prefix}{rank}").write_bytes(
             pickle.dumps({"version": "2.10", "pg_config": config, "entries": entries}, 2)

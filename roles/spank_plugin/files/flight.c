@@ -14,8 +14,9 @@
 #include <sys/wait.h>
 
 #define PIPES "/dev/shm"
-#define DUMP "TORCH_FR_DUMP_TEMP_FILE"
-#define DUMP_IN_OLD_RELEASES "TORCH_NCCL_DEBUG_INFO_TEMP_FILE"
+/* PyTorch reads both names and prefers the newer. We set the older, so that a script which sets either one wins. */
+#define DUMP "TORCH_NCCL_DEBUG_INFO_TEMP_FILE"
+#define NEWER_DUMP "TORCH_FR_DUMP_TEMP_FILE"
 #define PIPE "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
 
 enum { PATIENCE_MS = 2000, LEAST_FREE_INODES = 1024 };
@@ -63,7 +64,7 @@ void flight_prepare(spank_t spank, uint32_t job, uint32_t step)
 {
     char value[MAX_VALUE];
 
-    if (!root || job_variable(spank, DUMP, value) || job_variable(spank, DUMP_IN_OLD_RELEASES, value))
+    if (!root || job_variable(spank, DUMP, value) || job_variable(spank, NEWER_DUMP, value))
         return;
     own_pipe = job_variable(spank, PIPE, value);
     snprintf(pipes, sizeof pipes, PIPES "/gpuops-%u.%u-", job, step);
@@ -91,7 +92,6 @@ void flight_plan(spank_t spank)
     gethostname(host, sizeof host - 1);
     snprintf(value, sizeof value, "%s/%s.task%u.rank_", directory, host, task);
     variables_plan(DUMP, value);
-    variables_plan(DUMP_IN_OLD_RELEASES, value);
     /* A name that another user could guess and take first would end the job. */
     if (!own_pipe && pipes_can_be_made() && getrandom(&token, sizeof token, GRND_NONBLOCK) == sizeof token) {
         snprintf(value, sizeof value, "%s%llx-", pipes, token);

@@ -21,6 +21,8 @@ from ... import child, files, processes, programs
 # A process's first dump imports the code that names its frames, which was seen to take 9 s.
 ROUND_SECONDS, SECONDS = 25, 55
 _PIPE = re.compile(r"/dev/shm/gpuops-\d+\.\d+-[0-9a-f]+-(\d+)\.pipe(?: \(deleted\))?")
+_PREFIX = re.compile(rb"(?:^|\0)TORCH_NCCL_DEBUG_INFO_TEMP_FILE=(/[^\0]*\.task\d+\.rank_)\0")
+_OWN_PREFIX = re.compile(rb"(?:^|\0)TORCH_FR_DUMP_TEMP_FILE=")  # the job has chosen a place that we do not read
 
 
 class Listener(NamedTuple):
@@ -71,7 +73,7 @@ def _listeners(pids: list[tuple[int, int]]) -> Iterator[Listener]:
     for pid, parent in pids:
         with contextlib.suppress(OSError):
             variables = (processes.PROC / f"{pid}/environ").read_bytes()
-            if not (prefix := re.search(rb"(?:^|\0)TORCH_FR_DUMP_TEMP_FILE=(/[^\0]*\.task\d+\.rank_)\0", variables)):
+            if _OWN_PREFIX.search(variables) or not (prefix := _PREFIX.search(variables)):
                 continue
             for descriptor in (processes.PROC / f"{pid}/fd").iterdir():
                 with contextlib.suppress(OSError):
