@@ -1,6 +1,6 @@
 ---
 - name: Back up the head
-  hosts: slurm_head
+  hosts: "{{ groups | gpuops.slurm._head }}"
   gather_facts: false
   strategy: >-
     {{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('free|host_pinned', 'linear') }}

@@ -1,6 +1,6 @@
 ---
 - name: Look at the head
-  hosts: slurm_head
+  hosts: "{{ groups | gpuops.slurm._head }}"
   gather_facts: false
   strategy: &in_step >-
     {{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('free|host_pinned', 'linear') }}
@@ -16,7 +16,7 @@
       gpuops.slurm._component: { name: preflight, step: only_ours }
 
 - name: Empty the nodes
-  hosts: slurm_head
+  hosts: "{{ groups | gpuops.slurm._head }}"
   gather_facts: false
   strategy: *in_step
   become: true
@@ -25,7 +25,7 @@
       ansible.builtin.import_role: { name: gpuops.slurm.remove_nodes, tasks_from: converge, rolespec_validate: false }
 
 - name: Take them out of Slurm and of monitoring
-  hosts: slurm_head
+  hosts: "{{ groups | gpuops.slurm._head }}"
   gather_facts: false
   strategy: *in_step
   become: true

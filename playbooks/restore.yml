@@ -1,6 +1,6 @@
 ---
 - name: Put a backup onto the head
-  hosts: slurm_head
+  hosts: "{{ groups | gpuops.slurm._head }}"
   gather_facts: false
   strategy: &in_step >-
     {{ lookup('ansible.builtin.config', 'DEFAULT_STRATEGY') | regex_replace('free|host_pinned', 'linear') }}

@@ -37,7 +37,7 @@
       ansible.builtin.import_tasks: tasks/compute.yml
 
 - name: Set up login nodes
-  hosts: ~^slurm_(head|login)$,!slurm_head,!slurm_compute
+  hosts: "~^slurm_(head|login)$,!{{ groups | gpuops.slurm._head }},!slurm_compute"
   gather_facts: false
   strategy: *in_step
   become: true

@@ -20,7 +20,7 @@
       gpuops.slurm._component: { name: upgrade_slurm, step: prepare }
 
 - name: Back up the head, and upgrade slurmdbd and the controller
-  hosts: slurm_head
+  hosts: "{{ groups | gpuops.slurm._head }}"
   gather_facts: false
   strategy: *in_step
   become: true
@@ -34,7 +34,7 @@
       gpuops.slurm._component: { name: upgrade_slurm, step: replace }
 
 - name: Upgrade the compute nodes
-  hosts: slurm_compute,!slurm_head
+  hosts: "slurm_compute,!{{ groups | gpuops.slurm._head }}"
   gather_facts: false
   strategy: *in_step
   become: true
@@ -43,7 +43,7 @@
       gpuops.slurm._component: { name: upgrade_slurm, step: replace }
 
 - name: Upgrade the login nodes
-  hosts: ~^slurm_(head|login)$,!slurm_head,!slurm_compute
+  hosts: "~^slurm_(head|login)$,!{{ groups | gpuops.slurm._head }},!slurm_compute"
   gather_facts: false
   strategy: *in_step
   become: true
@@ -55,7 +55,7 @@
   ansible.builtin.import_playbook: site.yml
 
 - name: Let jobs start again
-  hosts: slurm_head
+  hosts: "{{ groups | gpuops.slurm._head }}"
   gather_facts: false
   strategy: *in_step
   become: true

@@ -3,8 +3,5 @@ hosts: [all]
 image: boot
 scrape: { job: node, port: 9100 }
 files:
-  - path: /etc/systemd/system/prometheus-node-exporter.service.d/gpuops.conf
-    template: unit.conf.j2
-    restarts: prometheus-node-exporter.service
   - { path: /etc/tmpfiles.d/gpuops-metrics.conf, file: tmpfiles.conf }
   - { path: /var/lib/prometheus/node-exporter/recorded-by-gpuops.prom, template: recorded.prom.j2 }

@@ -1,3 +1,3 @@
 ---
 image: boot
-traces: [/var/lib/gpuops/originals/etc/chrony/chrony.conf]
+traces: [/var/lib/gpuops/originals/etc/chrony.conf, /var/lib/gpuops/originals/etc/chrony/chrony.conf]

@@ -181,8 +181,11 @@ def test_a_users_own_keys_stay():
 
 def test_pam_lines_come_out_again():
     sshd = "@include common-account\n@include common-session\nsession required pam_limits.so\n"
-    added = pam.with_adoption(sshd, wanted=True)
-    assert (pam.with_adoption(added, wanted=True), pam.with_adoption(added, wanted=False)) == (added, sshd)
+    added = pam.with_adoption(sshd, "@include", "common-session", wanted=True)
+    assert (
+        pam.with_adoption(added, "@include", "common-session", wanted=True),
+        pam.with_adoption(added, "@include", "common-session", wanted=False),
+    ) == (added, sshd)
 
 
 def test_a_clock_that_our_chrony_will_correct_is_not_refused():

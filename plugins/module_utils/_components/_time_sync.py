@@ -9,22 +9,24 @@ from .._system import _files
 from .._system._commands import attempt
 from .._system._host import OUR_MARK, Component, Host
 
-UNIT = "chrony.service"
-CONFIGURATION = Path("/etc/chrony/chrony.conf")
-DAEMONS = (UNIT, "ntp.service", "ntpsec.service", "openntpd.service", "ntpd-rs.service", "phc2sys*.service")
+# Distributions keep chrony's configuration in one of these two places.
+CONFIGURATIONS = (Path("/etc/chrony.conf"), Path("/etc/chrony/chrony.conf"))
+DAEMONS = [
+    f"{name}.service" for name in ["chrony", "chronyd", "ntp", "ntpd", "ntpsec", "openntpd", "ntpd-rs", "phc2sys*"]
+]
 # Most images run systemd-timesyncd, also where it can reach no server. It makes this file once it has reached one.
 TIMESYNCD_WORKS = Path("/run/systemd/timesync/synchronized")
 FIRST_SYNC_SECONDS = 20
 
 
 class Parameters(Component):
-    configuration: str
+    unit: str
     take_over: bool  # replace the site's own service
     wait: bool  # until the clock is corrected
 
 
 def _is_ours() -> bool:
-    return OUR_MARK in (_files.read(CONFIGURATION) or b"")
+    return any(OUR_MARK in (_files.read(path) or b"") for path in CONFIGURATIONS)
 
 
 def sites_service_works() -> bool:
@@ -33,11 +35,11 @@ def sites_service_works() -> bool:
 
 
 def converge(host: Host, parameters: Parameters) -> None:
-    files = [{"path": str(CONFIGURATION), "content": parameters["configuration"], "restarts": UNIT}]
+    unit, files = parameters["unit"], parameters["files"]
     if parameters["state"] == "absent":
         # chrony goes on with its package's settings, since the daemon that it replaced is gone.
         host.files(files if _is_ours() else [], present=False)
-        host.refresh(UNIT)
+        host.refresh(unit)
         return
     if not parameters["take_over"] and sites_service_works():
         return
@@ -45,17 +47,17 @@ def converge(host: Host, parameters: Parameters) -> None:
     host.files(files)
     before = len(host.changes)
     try:
-        if not _cannot_set_the_clock():
-            host.service(UNIT)
+        if not _cannot_set_the_clock(unit):
+            host.service(unit)
     except Failure:
-        if not _cannot_set_the_clock():
+        if not _cannot_set_the_clock(unit):
             raise
     if parameters["wait"] and len(host.changes) > before and not host.check_mode:
         # If no server answers, munge's role says whether the clock is too far off.
         attempt("chronyc", "waitsync", str(FIRST_SYNC_SECONDS), "1", "0", "1")
 
 
-def _cannot_set_the_clock() -> bool:
+def _cannot_set_the_clock(unit: str) -> bool:
     """As in a container, where Debian's unit does not start."""
-    shown = attempt("systemctl", "show", "--property=ConditionResult,ConditionTimestampMonotonic", UNIT).stdout.split()
+    shown = attempt("systemctl", "show", "--property=ConditionResult,ConditionTimestampMonotonic", unit).stdout.split()
     return "ConditionResult=no" in shown and "ConditionTimestampMonotonic=0" not in shown

@@ -43,7 +43,7 @@ def names_on_head(step: Step) -> None:
 def time_sync(step: Step) -> None:
     parameters = _time_sync.Parameters(
         **step.declared(),
-        configuration=step.template("chrony.conf.j2"),
+        unit=step.os["unit"],
         take_over=bool(step.settings.time_servers),
         wait=step.task.host in step.plan.skewed,
     )
@@ -118,6 +118,8 @@ def pam_adopt(step: Step) -> None:
             state="present" if present else "absent",
             slurm=step.survey.slurm.installation("pam"),
             rules=step.template("rules.j2"),
+            session=step.os["session"],
+            include=step.os["include"],
             admins=step.settings.pam_admins,
             logins=list(filter(None, [step.task.login_user])),
         )
@@ -130,7 +132,8 @@ def image(step: Step) -> None:
     declared = step.declared()
     declared["packages"] = [*_packages_ahead_of_boot(survey), *declared["packages"]]
     installations = [survey.slurm.with_daemon(daemon) for kind, daemon in daemons.items() if kind in survey.kinds]
-    step.change(_image.converge, _image.Parameters(**declared, installations=installations, units=step.component.units))
+    units = [*step.component.units, survey.system.of_role("node_exporter")["unit"]]
+    step.change(_image.converge, _image.Parameters(**declared, installations=installations, units=units))
 
 
 def _packages_ahead_of_boot(survey: Survey) -> list[str]:

@@ -26,7 +26,9 @@ def firewall(step: Step) -> None:
 
 @step_of("node_exporter")
 def host_metrics(step: Step) -> None:
-    parameters = node_exporter.Parameters(**step.declared(), port=step.exporter_port(), user="node-exporter")
+    parameters = node_exporter.Parameters(
+        **step.declared(), port=step.exporter_port(), unit=step.os["unit"], user="node-exporter"
+    )
     step.change(node_exporter.converge, parameters)
 
 
@@ -92,7 +94,11 @@ def alerts(step: Step) -> None:
     settings = step.settings_with_secrets()
     configuration = _receivers.added_to(step.file("alertmanager.yml"), settings)
     parameters = alertmanager.Parameters(
-        **step.declared(), address=f"127.0.0.1:{ALERTMANAGER_PORT}", user="alertmanager", configuration=configuration
+        **step.declared(),
+        address=f"127.0.0.1:{ALERTMANAGER_PORT}",
+        unit=step.os["unit"],
+        user="alertmanager",
+        configuration=configuration,
     )
     step.change(alertmanager.converge, parameters, configuration)
     if step.wanted and not settings.alertmanager_receivers:

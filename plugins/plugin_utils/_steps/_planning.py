@@ -68,7 +68,7 @@ def plan(task: Task, own: Survey, options: Options) -> Plan:
 
 
 def _for_one_host(task: Task, survey: Survey, application: Application) -> Plan:
-    location = survey.joined if survey.joined and "version" in survey.joined else None
+    location = survey.joined if _surveying.has_slurm(survey.facts) else None
     questions = _surroundings.Questions(
         host=survey.host,
         slurm=location,
@@ -116,7 +116,7 @@ def _for_cluster(task: Task, own: Survey, surveys: dict[str, Survey], options: O
     try:
         shared = _shared_overrides(task, application, head) if application else {}
         if application:
-            inventory = _with_overrides(task, application, surveys, kept["records"], shared)
+            inventory = _with_overrides(task, application, surveys, kept["records"], shared).without(options.without)
             surveys = {host: replace(survey, settings=inventory.settings[host]) for host, survey in surveys.items()}
         made = _plan.plan(inventory, kept, surveys, upgrading=options.upgrading)
         if not kept["has_run"] and options.lock and not inventory.shared.restore_from:

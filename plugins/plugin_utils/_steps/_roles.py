@@ -45,30 +45,37 @@ def _needed_here(step: Step, role: str) -> list[str]:
 
 @step_of("preflight", "finish")
 def finish(step: Step) -> None:
-    """Remember the role's settings. Without our groups, each host also writes its own part of Slurm's files."""
+    """Without our groups, each host also writes its own part of Slurm's files."""
+    application, plan = _application(step), step.plan
+    changes_slurm = _components.changes_slurm(application.role, step.settings)
+    passed_over = _running.reason_to_skip(Step(step.task, _components.declared()[application.role]))
+    _remember(step, on_host=changes_slurm or not passed_over)
+    if plan.alone and not plan.verify_only and changes_slurm:
+        if plan.changed_records and "compute" in step.survey.kinds:
+            step.task.change(_records.save, plan.changed_records)
+        if not step.survey.facts["controller_active"]:
+            _slurm.write_own_files(step)
+    Progress(step.task, application).mark("ended")
+
+
+def _remember(step: Step, *, on_host: bool) -> None:
+    """The role's settings, so that the next role does not undo them."""
     task, application, plan = step.task, _application(step), step.plan
     own, components = _planning.lasting(application.overrides), None
     if plan.alone and not plan.verify_only:
         components = application.components
         own = own if application.role in components else {}
     elif not plan.alone:
-        own = {name: value for name, value in own.items() if name not in _planning.for_all_hosts(own)}
+        shared = _planning.for_all_hosts(own)
+        own = {name: value for name, value in own.items() if name not in shared}
     # In a cluster, the plan has already taken the role's own settings out of the head's other entries.
     is_head = task.host == plan.head.host
     owned = [name for name in _settings.of_role(application.role) if not is_head or name in own]
     change = _role_settings.Change(entry=application.role, settings=own, owned=owned, components=components)
     before = _surveying.remembered(task, task.host, step.own_survey.facts)
     (task.store / "remembered" / task.host).put(after := _role_settings.changed(before, change))
-    changes_slurm = _components.changes_slurm(application.role, step.settings)
-    passed_over = _running.reason_to_skip(Step(task, _components.declared()[application.role])) and not changes_slurm
-    if after != before and not passed_over:
+    if after != before and on_host:
         task.change(_role_settings.save, after)
-    if plan.alone and not plan.verify_only and changes_slurm:
-        if plan.changed_records and "compute" in step.survey.kinds:
-            task.change(_records.save, plan.changed_records)
-        if not step.survey.facts["controller_active"]:
-            _slurm.write_own_files(step)
-    Progress(task, application).mark("ended")
 
 
 @step_of("preflight", "apply")

@@ -23,11 +23,16 @@ def component_of(name: str) -> Component:
     return _components.declared().get(name) or Component(name)
 
 
+def _registered(component: Component, name: str) -> Registered:
+    if registered := STEPS.get((component.name, name)):
+        return registered
+    if name != CONVERGE or component.name not in _components.declared():
+        raise Failure(f"there is no step {name} of {component.name}")
+    return Registered(_converge_as_declared, once=False, surveyed=True)
+
+
 def run(step: Step, name: str = CONVERGE) -> Result:
-    registered = STEPS.get((step.component.name, name))
-    if not registered and (name != CONVERGE or step.component.name not in _components.declared()):
-        raise Failure(f"there is no step {name} of {step.component.name}")
-    registered = registered or Registered(_converge_as_declared, once=False, surveyed=True)
+    registered = _registered(step.component, name)
     if not registered.surveyed:
         return registered.function(step)
     if reason := reason_to_skip(step) or (name == CONVERGE and _nothing_to_do(step)):
@@ -40,7 +45,7 @@ def run(step: Step, name: str = CONVERGE) -> Result:
 def remove(step: Step) -> None:
     """What Slurm's files named comes out only after they no longer do."""
     if step.component.name in step.survey.facts["components"] and not reason_to_skip(step):
-        STEPS[step.component.name, CONVERGE].function(step)
+        _registered(step.component, CONVERGE).function(step)
 
 
 def _converge_as_declared(step: Step) -> None:

@@ -50,7 +50,7 @@ def for_role(task: Task, role: str, arguments: Mapping[str, Any] | None = None) 
         )
     may_install = settings.manage_slurm and not alone
     facts, clock = _ask(task, _survey.questions(settings, find_slurm=True, may_install_slurm=may_install))
-    foreign = _has_slurm(facts) and not facts["slurm_is_ours"]
+    foreign = has_slurm(facts) and not facts["slurm_is_ours"]
     alone = alone or (foreign and settings.manage_slurm and not needs_groups)
 
     memory = remembered(task, task.host, facts)
@@ -109,7 +109,7 @@ def _ask(task: Task, questions: _facts.Questions) -> tuple[Facts, tuple[float, f
     return facts, (facts["time"] - time.time(), facts["time"] - asked_at)
 
 
-def _has_slurm(facts: Facts) -> bool:
+def has_slurm(facts: Facts) -> bool:
     return "version" in (facts["joined"] or {})
 
 
@@ -118,7 +118,7 @@ def _groups(task: Task, host: str) -> set[str]:
 
 
 def _groups_by_daemons(facts: Facts) -> set[str]:
-    computes = facts["slurmd_active"] or (facts["nvidia"]["gpus_on_bus"] and not _has_slurm(facts))
+    computes = facts["slurmd_active"] or (facts["nvidia"]["gpus_on_bus"] and not has_slurm(facts))
     return {*["head"] * facts["controller_active"], *["compute"] * bool(computes)} or {"login"}
 
 

@@ -12,7 +12,6 @@ from ..._system._commands import run
 from ..._system._host import Component, Host
 from . import daemon
 
-UNIT = "prometheus-alertmanager.service"
 DIRECTORY = Path("/etc/gpuops/alertmanager")
 FILE = "alertmanager.yml"
 PASSWORD, WEB = DIRECTORY / "password", DIRECTORY / "web.yml"
@@ -20,28 +19,30 @@ PASSWORD, WEB = DIRECTORY / "password", DIRECTORY / "web.yml"
 
 class Parameters(Component):
     address: str
+    unit: str
     user: str
     configuration: str
 
 
 def converge(host: Host, parameters: Parameters) -> None:
+    unit = parameters["unit"]
     if parameters["state"] == "absent":
-        daemon.remove(host, UNIT, parameters["files"])
+        daemon.remove(host, unit, parameters["files"])
         host.remove_tree(DIRECTORY)
         return
-    daemon.refuse_to_take_over(UNIT, "set gpuops_alertmanager_state=absent")
+    daemon.refuse_to_take_over(unit, "set gpuops_alertmanager_state=absent")
     host.packages(parameters["packages"])
     host.system_user(parameters["user"])
     private = {"mode": 0o400, "owner": parameters["user"], "secret": True}
     daemon.configure(
-        host, DIRECTORY, {FILE: parameters["configuration"]}, ("amtool", "check-config", FILE), UNIT, **private
+        host, DIRECTORY, {FILE: parameters["configuration"]}, ("amtool", "check-config", FILE), unit, **private
     )
-    password = _require_password(host, parameters["user"])
+    password = _require_password(host, unit, parameters["user"])
     host.files(parameters["files"])
-    daemon.run_or_reload(host, UNIT, f"admin:{password}@{parameters['address']}", "alertmanager")
+    daemon.run_or_reload(host, unit, f"admin:{password}@{parameters['address']}", "alertmanager")
 
 
-def _require_password(host: Host, user: str) -> str:
+def _require_password(host: Host, unit: str, user: str) -> str:
     """Or everyone who can log in to this host could silence alerts."""
     password = _files.read_text(PASSWORD).strip() or secrets.token_urlsafe(24)
     private: dict[str, Any] = {"mode": 0o400, "secret": True, "save_original": False}
@@ -50,5 +51,5 @@ def _require_password(host: Host, user: str) -> str:
     # It takes only bcrypt, which Python lacks, and the C library has.
     salt = known[1] if known else f"$2b$10${secrets.token_hex(11)}"
     hashed = run("perl", "-e", "print crypt(<STDIN>, $ARGV[0])", salt, stdin=password)
-    host.file(WEB, f"basic_auth_users:\n  admin: {hashed}\n", owner=user, restarts=UNIT, **private)
+    host.file(WEB, f"basic_auth_users:\n  admin: {hashed}\n", owner=user, restarts=unit, **private)
     return password

@@ -21,19 +21,21 @@ class Parameters(TypedDict):
     state: str
     slurm: Installation
     rules: str
+    session: str
+    include: str
     admins: list[str]
     logins: list[str]  # as whom Ansible logs in
 
 
-def with_adoption(sshd: str, *, wanted: bool) -> str:
+def with_adoption(sshd: str, include: str, session: str, *, wanted: bool) -> str:
     """Our line goes first: a `sufficient` rule before it would end the stack, and SSSD adds one for local users.
 
     As a substack, it cannot end the stack itself: the site's own rules still apply to those whom it lets in.
     """
-    text = re.sub(rf"(?m)^.* {ADOPT}\n", "", sshd).replace(f"@include {SESSION}", "@include common-session")
-    if not wanted:
-        return text
-    return _OUR_LINE + re.sub(r"(?m)^@include common-session$", f"@include {SESSION}", text)
+    keyword = r"\s+".join(map(re.escape, include.split()))
+    old, new = (session, SESSION) if wanted else (SESSION, session)
+    text = re.sub(rf"(?m)^({keyword}\s+){re.escape(old)}$", rf"\g<1>{new}", re.sub(rf"(?m)^.* {ADOPT}\n", "", sshd))
+    return _OUR_LINE * wanted + text
 
 
 def converge(host: Host, parameters: Parameters) -> None:
@@ -44,10 +46,12 @@ def converge(host: Host, parameters: Parameters) -> None:
         install(host, parameters["slurm"])
         host.file(DIRECTORY / ADOPT, parameters["rules"].replace("@admins@", ":".join(_admins(host, parameters))))
         # logind would move a login out of the job's cgroup again. The line stays, since others jump over it by count.
-        session = _files.read_text(DIRECTORY / "common-session").replace("pam_systemd.so", "pam_permit.so")
-        host.file(DIRECTORY / SESSION, f"# {OUR_MARK.decode()}: common-session, without pam_systemd.\n{session}")
+        session = _files.read_text(DIRECTORY / parameters["session"]).replace("pam_systemd.so", "pam_permit.so")
+        host.file(
+            DIRECTORY / SESSION, f"# {OUR_MARK.decode()}: {parameters['session']}, without pam_systemd.\n{session}"
+        )
     if sshd:
-        host.edit(DIRECTORY / "sshd", with_adoption(sshd, wanted=present))
+        host.edit(DIRECTORY / "sshd", with_adoption(sshd, parameters["include"], parameters["session"], wanted=present))
     for name in () if present else (ADOPT, SESSION):
         host.file(DIRECTORY / name, None)
 
