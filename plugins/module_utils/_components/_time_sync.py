@@ -11,9 +11,7 @@ from .._system._host import OUR_MARK, Component, Host
 
 # Distributions keep chrony's configuration in one of these two places.
 CONFIGURATIONS = (Path("/etc/chrony.conf"), Path("/etc/chrony/chrony.conf"))
-DAEMONS = [
-    f"{name}.service" for name in ["chrony", "chronyd", "ntp", "ntpd", "ntpsec", "openntpd", "ntpd-rs", "phc2sys*"]
-]
+DAEMONS = ("chrony", "chronyd", "ntp", "ntpd", "ntpsec", "openntpd", "ntpd-rs", "phc2sys*")
 # Most images run systemd-timesyncd, also where it can reach no server. It makes this file once it has reached one.
 TIMESYNCD_WORKS = Path("/run/systemd/timesync/synchronized")
 FIRST_SYNC_SECONDS = 20
@@ -30,7 +28,8 @@ def _is_ours() -> bool:
 
 
 def sites_service_works() -> bool:
-    running = attempt("systemctl", "list-units", "--plain", "--no-legend", "--state=active", *DAEMONS).stdout.strip()
+    units = (f"{name}.service" for name in DAEMONS)
+    running = attempt("systemctl", "list-units", "--plain", "--no-legend", "--state=active", *units).stdout.strip()
     return not _is_ours() and (bool(running) or TIMESYNCD_WORKS.exists())
 
 
