@@ -22,7 +22,7 @@ def cluster(tmp_path_factory):
         for name, address in HOSTS.items():
             Cluster.start_machine(name, address, lab_gpus=8 * (name != "chief"))
         cluster = Cluster(directory / "hosts.ini", "chief")
-        names = "common nvidia_driver slurm_controller slurm_compute slurm_login job_hooks"
+        names = "common nvidia_driver slurm_controller slurm_compute slurm_login dcgm job_hooks"
         cluster.own_play(roles=list(map(role, names.split())))
         yield cluster
     finally:
@@ -61,7 +61,7 @@ def test_backup_and_restore_bring_a_queued_job_back(cluster, head, tmp_path):
     cluster.start_machine("chief", HOSTS["chief"])
     source = str(next(tmp_path.glob("*.tar.gz")))
     names = "common slurm_controller slurm_compute job_hooks"
-    cluster.own_play(roles=[role("restore", restore_from=source), *map(role, names.split())])
+    cluster.own_play(strategy="free", roles=[role("restore", restore_from=source), *map(role, names.split())])
     head.sh(f"scontrol release {queued.id}")
     assert queued.wait() == "COMPLETED"
 

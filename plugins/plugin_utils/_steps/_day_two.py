@@ -18,6 +18,7 @@ from .._model import _settings
 from .._model._inventory import BOOTED, COMPUTE, HEAD, LOGIN, MONITORING, head_of
 from .._model._paths import COLLECTION
 from .._software import _mirror, _wheels
+from ._progress import Progress
 from ._step import Result, Step, step_of
 
 # They say how an update is rolled out, and not what it is.
@@ -145,7 +146,9 @@ def look_for_jobs(step: Step) -> None:
 @step_of("restore", "note", surveyed=False)
 def note_jobs(step: Step) -> None:
     if step.task.host == head_of(step.task.groups):
-        found = step.task.store / "survivors"
+        found, own = step.task.store / "survivors", step.task.store.survey(step.task.host)
+        if own and own.application:  # under the strategy free, the head may be ahead of the nodes
+            Progress(step.task, own.application).wait(lambda: found.names() >= set(step.task.batch))
         step.task.change(_backup.note_surveys, [(found / host).get() for host in sorted(found.names())])
 
 

@@ -31,7 +31,7 @@
         src: "{{ restore_source.path }}"
         dest: "{{ local_file }}"
         flat: true
-      delegate_to: "{{ restore_source.host or inventory_hostname }}"
+      delegate_to: "{{ restore_source.host | default(inventory_hostname, true) }}"
       check_mode: false
       changed_when: false
       when: restore_source.host != ''
