@@ -98,9 +98,20 @@ def _worst(expression: str, by: str = "node, gpu") -> str:
 
 def faults() -> Dashboard:
     out, ports = 'gpuops:slurm_node:info{state=~"down|drained|draining"}', "node, device, port"
+    repaired = 'gpuops:week_incidents:%s{outcome="repaired"}'
     return board(
         "faults",
         {},
+        number("Incidents this week", "none", "sum(gpuops:week_incidents:count) or vector(0)"),
+        number("Repaired by themselves", "none", f"sum({repaired % 'count'}) or vector(0)"),
+        number("Mean time to repair", "s", f"sum({repaired % 'seconds'}) / sum({repaired % 'count'})"),
+        number("Jobs moved this week", "none", "sum(gpuops:week_jobs_moved:count)"),
+        number("Need a person", "none", 'count(gpuops:incident:info{given_up="true"}) or vector(0)'),
+        number("Repairs halted", "bool_yes_no", "max(gpuops:repair_halted:bool)"),
+        listing("Open incidents", "", "max by (node, fault, next) (gpuops:incident:info)"),
+        listing(
+            "Incidents this week, by node", "incidents", _worst("sum by (node) (gpuops:week_incidents:count)", "node")
+        ),
         listing("Out of service", "", f"max by (node, state, reason) ({out})"),
         listing("Xids of the last day", "", "max by (node, gpu, xid, class) (max_over_time(gpuops:gpu_xid:count[1d]))"),
         graph("Nodes out of service", "none", {"{{state}}": f"count by (state) ({out})"}),

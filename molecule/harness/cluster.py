@@ -16,6 +16,7 @@ from .jobs import HOLD, Job
 from .waiting import until
 
 SSH_CONFIG = Path(__file__).with_name("ssh_config")
+POLICY, WATCHERS = "/etc/gpuops/repair.json", "gpuops-watcher gpuops-gpu-events"
 
 
 class Machine:
@@ -58,6 +59,13 @@ class Machine:
         units = f"$({running} | grep -v -e @ -e getty -e netavark)"
         shown = self.sh(f"systemctl show --property=Id,MainPID {units}")
         return {" ".join(sorted(block.split())) for block in shown.split("\n\n")}
+
+    def stop_watching(self):
+        """For a test of the hooks alone. Without its settings, the node keeps no incident and moves no job."""
+        self.sh(f"[ ! -e {POLICY} ] || {{ systemctl stop {WATCHERS}; mv {POLICY} /run/; }}")
+
+    def watch_again(self):
+        self.sh(f"[ ! -e /run/repair.json ] || {{ mv /run/repair.json {POLICY}; systemctl start {WATCHERS}; }}")
 
     def fault(self, kind, gpu=0):
         # srun ends before its epilog does, which would find the fault before the check that the test is about.

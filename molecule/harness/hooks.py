@@ -16,8 +16,10 @@ class Hooks:
         self.nodes = [cluster[name] for name in names]
         self.original = {node: node.sh(f"cat {SETTINGS}") + "\n" for node in self.nodes}
 
-    def pause(self):
+    def pause(self, *, watcher_too=True):
         for node in self.nodes:
+            if watcher_too:
+                node.stop_watching()
             node.sh(f'ln {HOOK} {HOOK}.real; sed -i "1a {PAUSE}" {HOOK}')
 
     def unpause(self):
@@ -50,6 +52,7 @@ class Hooks:
         for node in self.nodes:
             node.sh(f"rm -f /run/gpuops/health.json; scontrol update NodeName={node.name} State=RESUME", check=False)
             self.periodic(node)
+            node.watch_again()
         self.unpause()
         until(lambda: "*" not in self.cluster.head.sh("sinfo --noheader --format=%T"))
         self.cluster.await_idle(*(node.name for node in self.nodes))

@@ -67,12 +67,13 @@ def _show_gpu(gpu: Node, *, switched: bool) -> None:
     if not directory(gpu).exists():
         (directory(gpu) / "processes").mkdir(parents=True)
         (directory(gpu) / "processes").chmod(0o1777)
+        (directory(gpu) / "listeners").mkdir()
         stored = description.PATH.with_name(f"ecc-{gpu['minor']}")
         (directory(gpu) / "ecc_pending").symlink_to(stored)
         if not stored.exists():
             stored.write_text("1\n")
         reset(gpu)
-        put(gpu, persistence=1, resets=0, powered_since=int(time.time()) - 86400)
+        put(gpu, persistence=1, events=0, resets=0, powered_since=int(time.time()) - 86400)
     has = gpu["faults"].count
     put(
         gpu,
@@ -82,6 +83,8 @@ def _show_gpu(gpu: Node, *, switched: bool) -> None:
         minor=gpu["minor"],
         lost=int(faults.off_the_bus(gpu)),
         hang=has("hang"),
+        lanes=8 if has("narrow") else 16,
+        wrong_sums=has("wrong-sums"),
         stuck=has("stuck"),
         ecc_uncorrected=2 * has("ecc"),
         remap_failed=has("remap"),
@@ -113,5 +116,11 @@ def attach(gpu: Node, memory_mb: int, pid: int | None = None) -> None:
     (directory(gpu) / "processes" / str(pid or os.getpid())).write_text(f"{memory_mb << 20} {int(time.time() * 1e6)}\n")
 
 
+def raise_event(gpu: Node, kind: int, data: int = 0) -> None:
+    """For those that wait in nvmlEventSetWait."""
+    if directory(gpu).exists():
+        put(gpu, event_type=kind, event_data=data, events=int(get(gpu, "events")) + 1)
+
+
 def in_use(gpu: Node) -> bool:
-    return any(Path("/proc", path.name, "exe").exists() for path in (directory(gpu) / "processes").iterdir())
+    return any(Path("/proc", path.name, "exe").exists() for path in directory(gpu).glob("*/[0-9]*"))

@@ -24,6 +24,7 @@ OF_GPUS = {
     "stuck": "the driver goes on listing processes that have ended",
     "noreset": "a reset claims success, and changes nothing",
     "diag": "only DCGM's diagnostic finds its memory bad",
+    "wrong-sums": "it looks well, and computes wrong results",
     "dcgm-hang": "dcgmi never returns",
     "profiling": "the profiling counters kill the exporter at its next start",
 }
@@ -44,6 +45,8 @@ KINDS = {**OF_GPUS, **OF_PORTS, **OF_A3_MEGA, "clear": "repairs the whole node"}
 
 CURED_BY_RESET = {"xid13", "xid119", "ecc", "recovery", "stuck"}
 CURED_BY_REBOOT = {*CURED_BY_RESET, "sxid", "xid79", "lost", "hang", "dcgm-hang", "noreset"}
+# Those that end the programs on the GPU.
+FATAL = {"xid79", "xid119", "lost", "ecc", "recovery"}
 
 
 def forget_at_boot(node: Node) -> None:

@@ -29,11 +29,12 @@
 # What Slurm's files name is installed before they change, and removed afterwards.
 - name: Install the gpuops command
   gpuops.slurm._component: { name: runtime }
-  tags: [runtime, job_hooks, nccl_inspector, bench, tcpxo, pyxis, gpu_stack]
+  tags: [runtime, job_hooks, repair, nccl_inspector, bench, tcpxo, pyxis, gpu_stack]
 - name: Install the SPANK plugin
   ansible.builtin.import_role: { name: gpuops.slurm.spank_plugin, tasks_from: converge, rolespec_validate: false }
   tags: [spank_plugin, job_hooks, nccl_inspector, pyxis, gpu_stack]
 - { name: Install the job hooks, gpuops.slurm._component: { name: job_hooks }, tags: [job_hooks, pyxis, gpu_stack] }
+- { name: Watch and repair the GPUs, gpuops.slurm._component: { name: repair }, tags: [repair, job_hooks] }
 - name: Install NCCL Inspector
   ansible.builtin.import_role: { name: gpuops.slurm.nccl_inspector, tasks_from: converge, rolespec_validate: false }
   tags: nccl_inspector

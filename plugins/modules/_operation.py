@@ -62,6 +62,7 @@ if TYPE_CHECKING:
         _munge,
         _nccl_inspector,
         _preconf,
+        _repair,
         _role_settings,
         _rollout,
         _runtime,

@@ -19,6 +19,7 @@ COMMANDS = {
     "health": ("health.command", "check this node's GPUs and fabric, or judge a saved log"),
     "job": ("jobs.command", "say what happened to a job and its GPUs"),
     "nccl": ("nccl.command", "find what slows a job's collectives, from NCCL Inspector's dumps"),
+    "repair": ("repair.command", "show the nodes' incidents and repairs, or let halted repairs go on"),
 }
 
 

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 FAIL, UNKNOWN, WARN, INFO = "fail", "unknown", "warn", "info"
 WORST_FIRST = (FAIL, UNKNOWN, WARN, INFO)
+# The mildest cure for a fault of the hardware, in rising order. WAIT is for one that no step on this node can cure,
+# such as a cable or the cooling. A finding without a remedy is no fault of the hardware.
+REMEDIES = WAIT, RESET, RESET_ALL, REBOOT, SERVICE = "wait", "reset", "reset-all", "reboot", "service"
 
 
 class Finding(NamedTuple):
@@ -15,6 +18,7 @@ class Finding(NamedTuple):
     gpu: int | None = None
     pci: str | None = None
     xid: int | None = None
+    remedy: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {key: value for key, value in self._asdict().items() if value is not None}
@@ -31,8 +35,8 @@ class Gpu(NamedTuple):
             return f"GPU {self.pci}" if self.pci else "a GPU"
         return f"GPU {self.number} ({self.pci})" if self.pci else f"GPU {self.number}"
 
-    def finding(self, severity: str, text: str, xid: int | None = None) -> Finding:
-        return Finding(severity, f"{self} {text}", self.number, self.pci, xid)
+    def finding(self, severity: str, text: str, remedy: str | None = None, xid: int | None = None) -> Finding:
+        return Finding(severity, f"{self} {text}", self.number, self.pci, xid, remedy)
 
 
 def verdict(findings: Iterable[Finding]) -> str:
@@ -47,3 +51,7 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
 
 def failures(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in ranked(findings) if finding.severity == FAIL]
+
+
+def hardware_faults(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in failures(findings) if finding.remedy]

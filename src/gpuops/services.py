@@ -8,6 +8,12 @@ import sys
 
 SERVICES = {
     "dcgm-exporter": "monitoring.exporter",
+    "gpu-events": "repair.events",
+    "idle-test": "repair.idle",
+    "incidents": "repair.registry",
+    "notice": "repair.notice",
+    "repair": "repair.worker",
+    "watcher": "repair.watcher",
     "join": "boot.join",
     "slurm-metrics": "monitoring.scheduler",
     "records": "jobs.service",

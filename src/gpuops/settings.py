@@ -26,6 +26,8 @@ class Settings:
     grace_seconds = 5
     deadline_seconds = 20
     script_seconds = 45
+    min_free_mb = 1024
+    mounts: Sequence[str] = ()
     fabric_ports: Sequence[str] = ()
     ignored_xids: Sequence[int] = ()
     allowed_gpu_programs: Sequence[str] = ("/usr/bin/nv-hostengine", "/usr/lib/xorg/Xorg")
@@ -38,6 +40,7 @@ class Settings:
     node_name: str | None = None
     gpus: Sequence[Mapping[str, Any]] | None = None
     ports: Sequence[Mapping[str, Any]] = ()
+    memory_mb: int | None = None
     cpus: int | None = None  # that jobs can have
     slurm_minors: Sequence[int] = ()  # in Slurm's order, where a gres.conf of the site's decides that
     booted = False  # from an image

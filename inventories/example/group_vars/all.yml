@@ -4,6 +4,9 @@
 # Choose it before the first run: Slurm keeps its state under this name.
 gpuops_cluster_name: cluster
 
+# How far a node may go to repair itself once it is empty: off, reset or reboot. See docs/repair.md.
+gpuops_repair: reboot
+
 # gpuops_slurm_conf:
 #   MaxArraySize: 10001
 

@@ -11,6 +11,7 @@ gpuops_hooks_requeue_delay: 10
 gpuops_hooks_interval: 15
 gpuops_hooks_deadline_seconds: 10
 gpuops_monitoring_interval: 3
+gpuops_repair: reboot
 # Faults come often here.
 gpuops_hooks_resumes_per_day: 1000
 

@@ -72,6 +72,7 @@ def test_mps_and_inspector_reach_a_job_from_the_login_node(door):
 
 
 def test_a_sick_gpu_stops_a_job_and_the_node_comes_back(cluster, a100, door):
+    a100.stop_watching()
     a100.fault("xid79", 1)
     job = cluster.sbatch("-N2 --no-requeue", "touch started")
     assert (job.wait(), door.exists("/home/user1/started")) == ("CANCELLED", False)
@@ -80,7 +81,14 @@ def test_a_sick_gpu_stops_a_job_and_the_node_comes_back(cluster, a100, door):
     cluster.end_all_jobs()
     a100.fault("clear")
     a100.sh("/opt/gpuops/current/bin/hook")
+    a100.watch_again()
     cluster.await_idle("a100")
+
+
+def test_a_job_that_a_fault_ends_is_moved_and_the_gpu_is_reset(cluster, a100):
+    job = cluster.sbatch("-w a100 --gres=gpu:1", '[ "$SLURM_RESTART_COUNT" ] || cuda-app 60').says("pid")
+    a100.fault("xid119", 0)
+    assert (job.wait(), job["Restarts"], job.output.count("hardware fault on a100")) == ("COMPLETED", "1", 1)
 
 
 def test_the_login_node_accepts_a_container_image(a100, door):

@@ -14,6 +14,7 @@ import yaml
 from harness.images import make_image
 from harness.lab_settings import SLURM_CONF
 from harness.metrics import Prometheus
+from harness.repairs import Repairs
 from harness.waiting import until
 from lab import machines
 from lab.layout import BUILT, SSH_KEY
@@ -117,6 +118,25 @@ def test_burn_in_names_the_slow_node_among_four(cluster, head):
     cluster.await_idle("gpu03", "gpu04")
 
 
+def test_repair_stops_when_all_four_nodes_fail_and_one_command_lets_it_go_on(cluster, head):
+    names, repairs = [f"gpu0{number}" for number in (1, 2, 3, 4)], Repairs(cluster)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda name: cluster[name].fault("xid119", 0), names))
+    Prometheus(head).shows('ALERTS{alertname="RepairHalted",alertstate="firing"}')
+
+    def waiting():
+        latest = list(map(repairs.latest, names))
+        settled = all(incident["outcome"] or "No new repair" in incident["next"] for incident in latest)
+        return settled and [incident for incident in latest if not incident["steps"]]
+
+    assert len(until(waiting, 120)) >= 2
+    assert (head.run("gpuops repair").rc, head.run("gpuops repair continue", "user1").rc) == (1, 2)
+    head.sh("gpuops repair continue")
+    for name in names:
+        repairs.await_repaired(name)
+    assert head.sh("gpuops repair") == "No incident is open."
+
+
 def test_a_rolling_update_stops_at_a_failure_and_goes_on_from_there(cluster, head, bystander):
     def booted():
         return [cluster[f"gpu0{number}"].sh("cat /proc/sys/kernel/random/boot_id") for number in (1, 2, 3, 4)]
@@ -128,6 +148,8 @@ def test_a_rolling_update_stops_at_a_failure_and_goes_on_from_there(cluster, hea
 
     update = {"rolling_batch": 1, "rolling_wait_seconds": 1, "rolling_reboot": True, "hooks_record_days": 9}
     head.sh("scontrol update NodeName=gpu02 State=DRAIN Reason='my cable'")
+    update["repair"] = "off"  # or repair would take this node first, and give up on it
+    cluster["gpu03"].stop_watching()
     cluster["gpu03"].fault("remap")
     done, said = rebooted_by(lambda: cluster.refused(playbook="rolling_update", rolling_health_seconds=5, **update))
     assert (done, "It failed, and stays drained" in said) == ([2, 3], True)

@@ -29,7 +29,7 @@ BENCHMARK = {
 def cluster(tmp_path_factory):
     """Debian 12, where that release can install all but pyxis."""
     variables = yaml.safe_load(INVENTORY.with_name("group_vars").joinpath("all.yml").read_text())
-    for name in ("time_servers", "enroot_packages", "pyxis_packages"):
+    for name in ("time_servers", "enroot_packages", "pyxis_packages", "repair"):
         del variables[f"gpuops_{name}"]
     variables["gpuops_nvidia_repository_fingerprint"] = keys.fingerprint(keys.OLD_NVIDIA)
     variables["gpuops_dcgm_exporter_image"] = "127.0.0.1:8077/nvidia/k8s/dcgm-exporter:{version}-ubuntu22.04"
@@ -84,6 +84,7 @@ def test_a_job_survives_and_all_that_the_release_stored_opens(cluster, head, rel
     record = json.loads(head.sh("cat /var/lib/gpuops/nodes/veteran.json"))
 
     today = {
+        "repair": "off",
         "time_servers": ["127.0.0.2"],
         "enroot_packages": [{"file": str(BUILT / "repository/files/enroot_4.1.2-1.deb")}],
         "pyxis_packages": [{"file": str(BUILT / "repository/files/nvslurm-plugin-pyxis_0.24.0-22.05.deb")}],

@@ -3,6 +3,7 @@ import pytest
 from harness.cluster import Cluster
 from harness.hooks import Hooks
 from harness.metrics import Prometheus
+from harness.repairs import Repairs
 from lab.layout import INVENTORY
 
 
@@ -37,3 +38,11 @@ def hooks(cluster):
 @pytest.fixture
 def prometheus(head):
     return Prometheus(head)
+
+
+@pytest.fixture
+def repairs(cluster):
+    repairs = Repairs(cluster)
+    repairs.wipe()
+    yield repairs
+    repairs.wipe()

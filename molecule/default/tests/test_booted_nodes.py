@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from harness.booting import boot, booted_in
 from harness.hooks import Hooks
 from harness.images import make_image
@@ -34,3 +36,18 @@ def test_a_node_joins_with_the_key_and_an_address_and_its_hooks_work(cluster, he
         assert (job.wait(), job.output) == ("CANCELLED", "")
         assert "gpuops: GPU 5" in cluster.node("img1")
         assert "Accepted publickey for admin" not in node.sh("journalctl -u ssh")
+
+
+@pytest.mark.long
+def test_a_node_that_forgets_all_at_a_reboot_is_repaired_and_not_rebooted_twice(cluster, more_inventory, repairs):
+    forget = "[Service]\nExecStartPre=rm -f /var/lib/gpuops/incidents.json /var/lib/gpuops/drains.json\n"
+    with booted_in(cluster, more_inventory, like="gpu01") as inventory_line:
+        inventory_line()
+        node = boot(cluster)
+        node.write("/etc/systemd/system/gpuops-join.service.d/no-disk.conf", forget)
+        cluster.await_idle("img1")
+        node.fault("xid79", 5)
+        repairs.await_repaired("img1")
+        node.fault("nvlink", 1)
+        repairs.await_next("img1", "A person must act")
+        assert [name for name, _ in repairs.steps("img1")] == ["reset", "proof", "reboot", "proof", "bundle", "stop"]

@@ -11,15 +11,15 @@ from support.manual import blocks
 README, FOR_USERS = CHECKOUT / "README.md", CHECKOUT / "docs/users.md"
 
 
-@pytest.mark.usefixtures("hooks")
 @pytest.mark.long
-def test_the_readmes_tour_of_the_lab():
+def test_the_readmes_tour_of_the_lab(repairs):
     lines = [
         line for line in blocks("sh", [README])[0].splitlines() if line.startswith(("bin/lab exec", "bin/lab fault"))
     ]
     tour = subprocess.run(["bash", "-ec", "\n".join(lines)], cwd=CHECKOUT, input="", capture_output=True, text=True)
     assert tour.returncode == 0, tour.stderr
-    assert "gpu01 gpuops: GPU 3 (0000:9b:00.0)" in tour.stdout
+    assert "GPU 3 (0000:9b:00.0) Xid 79" in tour.stdout
+    repairs.await_repaired("gpu01")
 
 
 def test_the_commands_for_people_who_submit_jobs(head):

@@ -45,6 +45,7 @@ def test_a_new_node_joins_by_one_line_although_its_first_run_is_killed(cluster, 
 @pytest.mark.long
 def test_a_lost_gpu_is_reported_and_an_unreachable_node_is_kept(cluster, gpu01, gpu02):
     files = cluster.slurm_files()
+    gpu01.stop_watching()
     gpu01.fault("lost", 3)
     machines.power_off("gpu02")
     try:
@@ -52,6 +53,7 @@ def test_a_lost_gpu_is_reported_and_an_unreachable_node_is_kept(cluster, gpu01, 
         verified = cluster.refused("--limit=gpu01", playbook="verify")
     finally:
         gpu01.fault("clear")
+        gpu01.watch_again()
         machines.reboot("gpu02")
     assert "gpu01: GPU 3 (0000:9b:00.0) fell off the bus" in run.said
     assert "UNREACHABLE" in run.said

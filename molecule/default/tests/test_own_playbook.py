@@ -30,9 +30,9 @@ def test_a_cluster_wide_variable_that_differs_is_refused_by_name(cluster):
 @pytest.mark.long
 def test_every_role_of_site_changes_nothing_when_it_is_applied_by_itself(cluster):
     names = """nvidia_repository nvidia_driver common time_sync munge nfs users lmod apptainer gdrcopy rdma dcgm
-        container_engine runtime spank_plugin job_hooks nccl_inspector nccl_inspector_preconf enroot pyxis bench tcpxo
-        accounting slurm_controller slurm_join slurm_compute pam_adopt slurm_login firewall node_exporter slurm_metrics
-        job_reports prometheus alertmanager dcgm_exporter grafana preflight verify"""
+        container_engine runtime spank_plugin job_hooks repair nccl_inspector nccl_inspector_preconf enroot pyxis bench
+        tcpxo accounting slurm_controller slurm_join slurm_compute pam_adopt slurm_login firewall node_exporter
+        slurm_metrics job_reports prometheus alertmanager dcgm_exporter grafana preflight verify"""
     assert cluster.own_play(roles=list(map(role, names.split()))).changes == {}
 
 

@@ -31,6 +31,9 @@ def repository(distribution: str, architecture: str) -> Iterator[Package]:
         yield from _toolkit()
 
 
+CUDA_LIBRARY: Files = {"usr/lib/libcuda.so.1": BUILT / "libcuda.so.1"}
+
+
 def _library(version: str) -> Files:
     name = f"libnvidia-ml.so.{version}"
     return {f"usr/lib/{name}": BUILT / "libnvidia-ml.so.1", "usr/lib/libnvidia-ml.so.1": Link(name)}
@@ -48,9 +51,14 @@ def debian_driver(version: str) -> Iterator[Package]:
     daemon = unit("nvidia-persistenced", f"{ONCE}{RUN} nvidia-persistenced --user nvpd\nSuccessExitStatus=15")
     tools = programs("nvidia-smi", "nvidia-cuda-mps-control")
     yield Package("libnvidia-ml1", whole, model, "", _library(version))
+    yield Package("libcuda1", whole, model, "", CUDA_LIBRARY)
     yield Package("nvidia-persistenced", whole, model, "", daemon)
     yield Package(
-        "nvidia-driver-cuda", whole, model, f"Depends: libnvidia-ml1 {same}, nvidia-persistenced {same}", tools
+        "nvidia-driver-cuda",
+        whole,
+        model,
+        f"Depends: libcuda1 {same}, libnvidia-ml1 {same}, nvidia-persistenced {same}",
+        tools,
     )
     modules = {"nvidia-open": "nvidia-kernel-open-dkms", "cuda-drivers": "nvidia-kernel-dkms"}
     for name, module in modules.items():
@@ -87,7 +95,7 @@ def canonicals_driver(version: str) -> Iterator[Package]:
             "../nvidia-persistenced.service"
         ),
     }
-    yield Package(f"libnvidia-compute-{version[:3]}-server", whole, model, "", _library(version))
+    yield Package(f"libnvidia-compute-{version[:3]}-server", whole, model, "", {**_library(version), **CUDA_LIBRARY})
     yield Package(f"nvidia-compute-utils-{version[:3]}-server", whole, model, takes_over, daemon)
     yield Package(
         f"nvidia-utils-{version[:3]}-server", whole, model, "", programs("nvidia-smi", "nvidia-cuda-mps-control")

@@ -12,7 +12,7 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef const char *gpu_t;
 
-enum { OK, UNINITIALIZED, INVALID, NOT_SUPPORTED, NO_PERMISSION, NOT_FOUND = 6, TOO_SMALL, NOT_LOADED = 9 };
+enum { OK, UNINITIALIZED, INVALID, NOT_SUPPORTED, NO_PERMISSION, NOT_FOUND = 6, TOO_SMALL, NOT_LOADED = 9, TIMEOUT };
 enum { LOST = 15, MISMATCH = 18, WRONG_VERSION = 25, DEPRECATED, MAX_PROCESSES = 4000 };
 
 struct pci { char legacy[16]; u32 domain, bus, device, id, subsystem; char address[32]; };
@@ -266,4 +266,43 @@ CALL(ClearAccountingPids)
             unlink(path);
     }
     return geteuid() ? NO_PERMISSION : OK;
+}
+
+/* Events. The driver's stand-in counts them for each GPU, and keeps the last. A process that waits holds the GPU. */
+struct event { gpu_t gpu; u64 type, data; u32 gpu_instance, compute_instance; };
+static struct { gpu_t gpu; u64 types, seen; } watched[16];
+static int watched_count;
+
+GETTER(GetSupportedEventTypes, u64, 0xf19f)
+int nvmlEventSetCreate(void **out) { watched_count = 0; *out = watched; return initialised ? OK : UNINITIALIZED; }
+
+CALL(RegisterEvents, u64 types, void *events)
+{
+    char name[32];
+    READY;
+    snprintf(name, sizeof name, "listeners/%d", getpid());
+    FILE *note = open_value(gpu, name, "w");
+    if (!note)
+        return NO_PERMISSION;
+    fclose(note);
+    watched[watched_count].gpu = gpu;
+    watched[watched_count].types = types;
+    watched[watched_count++].seen = number(gpu, "events");
+    return OK;
+}
+
+int nvmlEventSetWait_v2(void *events, struct event *out, u32 milliseconds)
+{
+    for (u32 waited = 0; waited < milliseconds; waited += 500, usleep(500000))
+        for (int i = 0; i < watched_count; i++) {
+            gpu_t gpu = watched[i].gpu;
+            u64 now = number(gpu, "events"), before = watched[i].seen;
+
+            watched[i].seen = now;
+            if (now != before && number(gpu, "event_type") & watched[i].types) {
+                *out = (struct event){gpu, number(gpu, "event_type"), number(gpu, "event_data"), ~0u, ~0u};
+                return OK;
+            }
+        }
+    return TIMEOUT;
 }

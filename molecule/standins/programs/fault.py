@@ -12,6 +12,7 @@ XID_TEXTS = {
     "xid79": "79, pid='<unknown>', name=<unknown>, GPU has fallen off the bus.",
     "xid119": "119, pid=4242, name=python3, Timeout after 6s of waiting for RPC response from GPU0 GSP!",
 }
+XID_EVENT, OTHER_EVENTS = 0x8, {"ecc": 0x2, "recovery": 0x8000}  # NVML's event types
 
 
 def main(arguments: list[str]) -> int:
@@ -38,6 +39,9 @@ def main(arguments: list[str]) -> int:
         a3mega.show_apertures(node)
     if kind in XID_TEXTS:
         kernel.log(f"NVRM: Xid (PCI:{parts[index]['pci'].removesuffix('.0')}): {XID_TEXTS[kind]}")
+        driver.raise_event(parts[index], XID_EVENT, int(kind.removeprefix("xid")))
+    if kind in OTHER_EVENTS:
+        driver.raise_event(parts[index], OTHER_EVENTS[kind])
     if kind == "sxid":
         kernel.log("nvidia-nvswitch0: SXid (PCI:0000:07:00.0): 20034, Fatal, Link 3 LTSSM Fault Up")
     return 0

@@ -29,11 +29,13 @@ def test_a_neighbours_process_is_known_by_its_cgroup_and_an_escaped_one_is_ended
 
 
 def test_no_job_starts_on_a_sick_gpu(cluster, gpu01):
+    gpu01.stop_watching()
     gpu01.fault("xid79", 3)
     job = cluster.sbatch("--gres=gpu:1", "hostname")
     until(lambda: cluster.node("gpu01") == "drained gpuops: GPU 3 (0000:9b:00.0) Xid 79, fell off the bus")
     assert (job.state, job.output) == ("PENDING", "")
     gpu01.fault("clear")
+    gpu01.watch_again()
     assert (job.wait(), job.output) == ("COMPLETED", "gpu01")
 
 

@@ -33,7 +33,11 @@ MANIFEST, DATABASE, STATE, MUNGE_KEY = "manifest.json", "database.sql", "state",
 # Notes in PENDING: the id that the replaced controller would have given next, and what the other hosts know.
 NEXT_ID, SURVEYS = "next-job-id", "surveys.json"
 # By name in the archive. These go straight back to their places.
-PLACES = {"nodes": STATE_DIRECTORY / "nodes", "grafana-password": Path("/etc/gpuops/grafana/admin-password")}
+PLACES = {
+    "nodes": STATE_DIRECTORY / "nodes",
+    "incidents": STATE_DIRECTORY / "incidents",
+    "grafana-password": Path("/etc/gpuops/grafana/admin-password"),
+}
 # slurmctld writes its state no later than this after a change.
 SAVE_SECONDS = 6
 

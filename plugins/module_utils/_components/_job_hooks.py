@@ -13,6 +13,7 @@ from ._slurm import client
 
 CONFIGURATION = Path("/etc/gpuops")
 RUNNING_JOBS = Path("/run/gpuops/jobs")
+DEPLOYED = STATE_DIRECTORY / "deployed-scripts"
 METRICS = Path("/var/lib/prometheus/node-exporter/gpuops-hooks.prom")
 HOOK, RESTORE_UNIT = "/opt/gpuops/current/bin/hook", "gpuops-restore-ecc.service"
 FORMAT = 1
@@ -20,6 +21,7 @@ FORMAT = 1
 
 class Parameters(Component):
     settings: dict[str, Any]
+    scripts: dict[str, str]  # by their path under CONFIGURATION
 
 
 def converge(host: Host, parameters: Parameters) -> None:
@@ -32,6 +34,20 @@ def converge(host: Host, parameters: Parameters) -> None:
     host.file(CONFIGURATION / "hooks.json", marked_json(FORMAT, **parameters["settings"]))
     host.files(parameters["files"])
     host.enable(RESTORE_UNIT)
+    _deploy(host, parameters["scripts"])
+
+
+def _deploy(host: Host, scripts: dict[str, str]) -> None:
+    """Notes tell those that came from the inventory from those that someone put there by hand."""
+    noted = {str(note.relative_to(DEPLOYED)) for note in DEPLOYED.glob("*/*")}
+    for name, text in scripts.items():
+        if name not in noted and _files.read(CONFIGURATION / name) not in (None, text.encode()):
+            raise Failure(f"gpuops_hooks_scripts would replace {CONFIGURATION / name}; remove that first")
+        host.file(DEPLOYED / name, "", save_original=False)
+        host.file(CONFIGURATION / name, text, mode=0o700, secret=True, save_original=False)
+    for name in sorted(noted - scripts.keys()):
+        host.file(CONFIGURATION / name, None, secret=True, save_original=False)
+        host.file(DEPLOYED / name, None)
 
 
 def _remove(host: Host, parameters: Parameters) -> None:
@@ -42,6 +58,7 @@ def _remove(host: Host, parameters: Parameters) -> None:
         host.warnings.append("the hooks' files stay, because Slurm still runs the hooks; run this again to remove them")
         return
     host.disable(RESTORE_UNIT)
+    _deploy(host, {})
     host.files(parameters["files"], present=False)
     host.file(CONFIGURATION / "hooks.json", None)
     host.file(METRICS, None, save_original=False)

@@ -7,6 +7,8 @@ import re
 OURS = "gpuops: "
 # The playbooks drain under this prefix and resume the node themselves, so the periodic check leaves it alone.
 MAINTENANCE = f"{OURS}maintenance: "
+# Repair resumes a node only once it has proved it. Under the second prefix it has given up.
+REPAIRING, GIVEN_UP = f"{OURS}repair: ", f"{OURS}needs a person: "
 UNKILLABLE, NOT_RESPONDING = "Kill task failed", "Not responding"  # Slurm's own reasons
 OUT_OF_SERVICE = frozenset({"DRAIN", "DOWN", "FAIL"})
 
@@ -20,7 +22,7 @@ def parse(state: str, reason: str) -> tuple[frozenset[str], str]:
 
 
 def hooks_may_resume(reason: str) -> bool:
-    return reason.startswith((OURS, UNKILLABLE)) and not reason.startswith(MAINTENANCE)
+    return reason.startswith((OURS, UNKILLABLE)) and not reason.startswith((MAINTENANCE, REPAIRING, GIVEN_UP))
 
 
 def ends_by_itself(reason: str) -> bool:

@@ -11,7 +11,7 @@ from ...module_utils._components._slurm import release
 from ...module_utils._shared.errors import Failure
 from .._model import _components
 from .._model._settings import Settings
-from .._software import _counters, _nvidia, _receivers, _tcpxo
+from .._software import _counters, _nvidia, _receivers, _scripts, _tcpxo
 from . import _accounting, _people
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
@@ -26,6 +26,8 @@ RANGES = {
     "hooks_requeue_delay": (5, 3600),
     "tcpxo_ready_seconds": (120, 1800),
     "tcpxo_boot_seconds": (1, 1800),
+    "repair_same_fault": (1, 100),
+    "repair_per_week": (1, 100),
     "lock_seconds": (5, 86400),
     "burn_in_diag_level": (0, 4),
     "burn_in_tolerance_percent": (1, 90),
@@ -49,6 +51,8 @@ def check(settings: Settings) -> None:
     _nvidia.check(settings)
     _receivers.check(settings)
     _tcpxo.check(settings)
+    _scripts.of_hooks(settings)
+    _scripts.of_repair(settings)
     _counters.files(settings.dcgm_exporter_counters)
     for section, values in settings.grafana_settings.items():
         if not isinstance(values, dict):

@@ -61,6 +61,7 @@ def wanted(settings: Settings) -> dict[str, bool]:
     found = {name: is_on(component, settings) for name, component in declared().items()}
     # The keys of gpuops_users open every compute node, and with it other jobs' GPUs.
     found["pam_adopt"] &= settings.pam_adopt_state is not None or bool(settings.users)
+    found["repair"] &= found["job_hooks"]
     found["common"] &= settings.manage_slurm  # it edits /etc/hosts
     # Applied by itself, PreConf may come before the library.
     may_wait = settings.alone and settings.nccl_inspector_state == "present"

@@ -147,7 +147,7 @@ def _plain(value: Any, name: str, depth: int = 0) -> Any:
 def convert(value: Any, spec: Spec, name: str) -> Any:
     kind = spec.get("type", "str")
     converter, expected = _TYPES[kind]
-    converted = converter(value)
+    converted = converter("off" if value is False and "off" in spec.get("choices", ()) else value)  # YAML's bare off
     if converted is None:
         raise Failure(f"{name} must be {expected}" + ("" if spec.get("no_log") else f", not {value!r:.80}"))
     if kind == "list":

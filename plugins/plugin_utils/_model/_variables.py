@@ -64,6 +64,9 @@ class Variables:
     hooks_fabric: bool
     hooks_fabric_ports: list[str]
     hooks_ignored_xids: list[int]
+    hooks_mounts: list[str]
+    hooks_min_free_mb: int
+    hooks_scripts: dict[str, Any] | None
     hooks_diag_before: int
     hooks_diag_after_failure: int
     hooks_diag_seconds: int | None
@@ -143,6 +146,15 @@ class Variables:
     rdma_state: str
     remove_nodes: list[str]
     remove_wait_seconds: int
+    repair_state: str
+    repair: str | None
+    repair_requeue: str
+    repair_script: str | None
+    repair_limit: int | None
+    repair_same_fault: int
+    repair_per_week: int
+    repair_blocked_seconds: int
+    repair_idle_test_hours: int | None
     restore_from: str | None
     restore_overwrite: bool
     rolling_batch: str

@@ -7,12 +7,12 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from ...module_utils._components import _job_hooks, _nccl_inspector, _preconf, _runtime, _spank
+from ...module_utils._components import _job_hooks, _nccl_inspector, _preconf, _repair, _runtime, _spank
 from ...module_utils._components._tcpxo import helper, node
 from ...module_utils._system._package_manager import Repository
 from .._model._paths import COLLECTION
 from .._planner import _spank as builds
-from .._software import _tcpxo, _wheels
+from .._software import _scripts, _tcpxo, _wheels
 from .._software._survey import Survey
 from . import _templates
 from ._progress import Progress
@@ -22,6 +22,7 @@ SOURCE = COLLECTION / "src"
 LAUNCHERS = {"gpuops": "cli", "hook": "hooks.entry", "service": "services"}
 NODE_WHEELS, ANALYSIS_WHEELS = ["nvidia_ml_py"], ["duckdb", "jinja2", "markupsafe", "pyyaml"]
 SERVICE = "/opt/gpuops/current/bin/service"
+IDLE_TEST_HOURS = 12
 NO_INSPECTOR = (
     "NCCL Inspector is not installed, because gpuops_nccl_inspector_libraries is empty. Nebius publishes it as the "
     "package libnccl-profiler-inspector (github.com/nebius/slurm-deb-packages); NVIDIA's instructions for building "
@@ -110,10 +111,52 @@ def _plugin_for(step: Step) -> str | None:
 @step_of("job_hooks")
 def job_hooks(step: Step) -> None:
     if step.node.hooks is not None:
-        step.change(_job_hooks.converge, _job_hooks.Parameters(**step.declared(), settings=step.node.hooks))
+        step.change(
+            _job_hooks.converge,
+            _job_hooks.Parameters(
+                **step.declared(), settings=step.node.hooks, scripts=_scripts.of_hooks(step.settings)
+            ),
+        )
     # Before sackd, a login node of ours is a node to Slurm, although it runs no job.
     if step.node.hooks is not None or not step.plan.alone:
         (step.task.store / "has hooks" / step.node.name).put(True)
+
+
+@step_of("repair")
+def repair(step: Step) -> None:
+    settings, parts = step.settings, step.component.options
+    kinds = [kind for kind in parts if kind in step.survey.kinds and not (step.plan.image and kind == "head")]
+    idle_hours = settings.repair_idle_test_hours
+    parameters = _repair.Parameters(
+        **step.declared(),
+        units=[unit for kind in kinds for unit in parts[kind]["units"]],
+        script=_scripts.of_repair(settings) if "compute" in kinds else None,
+        settings={
+            "furthest": settings.repair or ("reset" if settings.manage_slurm else "off"),
+            "requeue": settings.repair_requeue,
+            "limit": settings.repair_limit,
+            "same_fault": settings.repair_same_fault,
+            "per_week": settings.repair_per_week,
+            "blocked_seconds": settings.repair_blocked_seconds,
+            "idle_test_hours": IDLE_TEST_HOURS * settings.manage_slurm if idle_hours is None else idle_hours,
+            "has_script": bool(settings.repair_script),
+            "other_duty": _other_duty(step),
+        },
+    )
+    parameters["files"] = step.files(entry for kind in kinds for entry in parts[kind]["files"])
+    step.change(_repair.converge, parameters)
+
+
+def _other_duty(step: Step) -> str:
+    """A node that boots an image is only a compute node, whatever else the image could be."""
+    host, kinds, plan = step.task.host, step.survey.kinds, step.plan
+    duties = {
+        "the controller": "head" in kinds,
+        "a login node": "login" in kinds,
+        "an NFS server": host in plan.shares.servers,
+        "the monitoring host": host == plan.monitoring.host,
+    }
+    return "" if plan.image else next((duty for duty, has_it in duties.items() if has_it), "")
 
 
 @step_of("nccl_inspector", "dump_root", once=True)

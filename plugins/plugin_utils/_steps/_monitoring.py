@@ -13,13 +13,13 @@ from .._software import _counters, _pins, _receivers
 from . import _templates
 from ._step import Step, declared_software, step_of
 
-RECORDS_PORT, ALERTMANAGER_PORT = 942, 9093
+RECORDS_PORT, INCIDENTS_PORT, ALERTMANAGER_PORT = 942, 943, 9093
 
 
 @step_of("firewall")
 def firewall(step: Step) -> None:
     exporters = (component.scrape["port"] for component in _monitoring.exporters())
-    ports = sorted({RECORDS_PORT, _monitoring.PROMETHEUS_PORT, ALERTMANAGER_PORT, *exporters})
+    ports = sorted({RECORDS_PORT, INCIDENTS_PORT, _monitoring.PROMETHEUS_PORT, ALERTMANAGER_PORT, *exporters})
     rules = step.template("firewall.nft.j2", ports=ports)
     step.change(_firewall.converge, _firewall.Parameters(**step.declared(), rules=rules))
 

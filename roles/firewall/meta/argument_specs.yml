@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Limit the monitoring ports to the cluster's hosts
     description:
-      - The table C(inet gpuops) drops packets to ports 942, 9090, 9093, 9100 and 9400, and decides nothing else.
+      - The table C(inet gpuops) drops packets to ports 942, 943, 9090, 9093, 9100 and 9400, and decides nothing else.
     examples: |
       - hosts: all
         roles:

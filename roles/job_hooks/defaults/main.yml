@@ -6,6 +6,9 @@ gpuops_hooks_health: true
 gpuops_hooks_fabric: true
 gpuops_hooks_fabric_ports: []
 gpuops_hooks_ignored_xids: []
+gpuops_hooks_mounts: []
+gpuops_hooks_min_free_mb: 1024
+# gpuops_hooks_scripts:
 gpuops_hooks_diag_before: 0
 gpuops_hooks_diag_after_failure: 0
 # gpuops_hooks_diag_seconds:

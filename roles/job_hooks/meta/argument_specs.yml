@@ -39,6 +39,22 @@ argument_specs:
         elements: int
         default: []
         description: Xids that are never reported.
+      gpuops_hooks_mounts:
+        type: list
+        elements: path
+        default: []
+        description: Mount points that must be mounted and answer, besides those of gpuops_nfs_shares.
+      gpuops_hooks_min_free_mb:
+        type: int
+        default: 1024
+        description: A local disk with less room drains the node. On a small disk 2% is enough. 0 turns this off.
+      gpuops_hooks_scripts:
+        type: dict
+        description: Your own scripts, as paths on the Ansible machine. The nodes run them in the order of their names.
+        options:
+          prolog: { type: list, elements: path, default: [], description: Run before each job. }
+          epilog: { type: list, elements: path, default: [], description: Run after each job. }
+          health: { type: list, elements: path, default: [], description: Run by the periodic check. }
       gpuops_hooks_diag_before:
         type: int
         default: 0

@@ -34,7 +34,7 @@ groups:
         annotations:
           summary: "{{ $labels.node }} GPU {{ $labels.gpu }} has the hardware fault Xid {{ $labels.xid }}."
           action: >-
-            Run gpuops health there. Reset the GPU or reboot once the node is drained; if it recurs, call service.
+            Run gpuops repair to see how far its repair has come. If the fault recurs, call service.
       - alert: GpuXid
         expr: gpuops:gpu_xid:count{class="warn"}
         labels: { severity: warn }
@@ -113,6 +113,33 @@ groups:
           summary: "Job {{ $labels.job_id }} has left {{ $labels.node }} GPU {{ $labels.gpu }} idle for 45 minutes."
           action: "See gpuops job {{ $labels.job_id }}, and ask its owner."
 
+  - name: gpuops-repair-alerts
+    rules:
+      - alert: RepairHalted
+        expr: gpuops:repair_halted:bool == 1
+        labels: { severity: page }
+        annotations:
+          summary: "Many nodes failed within an hour, so no new repair starts."
+          action: "Run gpuops repair, and look for a cause that they share. Then run gpuops repair continue."
+      - alert: RepairBlockedByJob
+        expr: gpuops:repair_blocked:info
+        labels: { severity: warn }
+        annotations:
+          summary: "Job {{ $labels.job_id }} blocks the repair of {{ $labels.node }}: {{ $labels.fault }}"
+          action: "If it hangs, run scontrol requeue {{ $labels.job_id }}, or ask its owner to cancel it."
+      - alert: RepairGaveUp
+        expr: gpuops:incident:info{given_up="true"}
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} could not repair itself: {{ $labels.fault }}"
+          action: "Run gpuops repair, which says what was tried and what to do."
+      - alert: RepairWatcherDown
+        expr: gpuops:repair_watcher_silence:seconds > 7200
+        labels: { severity: warn }
+        annotations:
+          summary: "Nothing repairs {{ $labels.node }}, and only the periodic check finds its faults."
+          action: "Read journalctl -u gpuops-watcher there."
+
   - name: gpuops-host-alerts
     rules:
       - alert: HostDown
@@ -179,7 +206,7 @@ groups:
         labels: { severity: warn }
         annotations:
           summary: "{{ $labels.node }} takes no jobs: {{ $labels.reason }}"
-          action: "If the reason starts with gpuops, run gpuops health there; once repaired, it resumes by itself."
+          action: "If the reason starts with gpuops, run gpuops repair, or gpuops health there."
       - alert: SlurmSchedulerSlow
         expr: gpuops:slurm_scheduler_cycle:seconds > 5
         for: 5m

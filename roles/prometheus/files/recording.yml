@@ -179,3 +179,21 @@ groups:
         expr: |
           max by (cluster) (gpuops_slurm_accounting_backlog)
           and on (cluster) gpuops:slurm:up == 1
+
+  - name: gpuops-repair
+    rules:
+      - record: gpuops:repair_halted:bool
+        expr: max by (cluster) (gpuops_repair_halted)
+      - record: gpuops:repair_blocked:info
+        expr: group by (cluster, node, job_id, fault) (gpuops_repair_blocked)
+      - record: gpuops:repair_watcher_silence:seconds
+        expr: time() - max by (cluster, node) (gpuops_repair_watched_timestamp_seconds)
+      - record: gpuops:incident:info
+        expr: group by (cluster, node, fault, next, given_up) (gpuops_incident)
+      # These three cover the incidents that began in the last seven days.
+      - record: gpuops:week_incidents:count
+        expr: max by (cluster, node, outcome) (gpuops_week_incidents)
+      - record: gpuops:week_incidents:seconds
+        expr: max by (cluster, node, outcome) (gpuops_week_incident_seconds)
+      - record: gpuops:week_jobs_moved:count
+        expr: max by (cluster, node) (gpuops_week_jobs_moved)

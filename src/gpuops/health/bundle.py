@@ -85,6 +85,7 @@ def _node(check: Check, xids: list[dict[str, Any]]) -> dict[str, Any]:
         "gpus": gpus,
         "xids": xids,
         "ports": ports,
+        "incidents": files.load_or_empty(paths.STATE / "incidents.json").get("incidents", []),
         "drains": files.load_or_empty(paths.STATE / "drains.json").get("events", []),
     }
 

@@ -9,15 +9,17 @@ from collections.abc import Callable, Collection, Iterator
 
 from .. import files, paths, pci, processes, programs, slurm
 from ..errors import Failure
-from ..findings import FAIL, INFO, WARN, Finding, Gpu
+from ..findings import FAIL, INFO, REBOOT, WAIT, WARN, Finding, Gpu
 from ..settings import Settings
 from ..tcpxo import setup as tcpxo_setup
-from . import device, fabric, host, nvlinks, nvml, pyxis, readings
+from . import device, fabric, host, nvlinks, nvml, pyxis, readings, storage
 from .memory import Memory
 
 # By name, the checks that need nothing from NVML. They run on every node that the role job_hooks has set up.
-HOST_CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
-    "shares": host.missing_shares,
+HOST_CHECKS: dict[str, Callable[[Settings], Iterator[Finding]]] = {
+    "shares": storage.mounts,
+    "disks": storage.full_disks,
+    "memory": host.lost_memory,
     "pyxis": pyxis.missing,
 }
 
@@ -61,7 +63,7 @@ class Check:
         chosen = {name: part for name, part in parts.items() if getattr(self.settings, name)}
         chosen["settings"] = lambda _: host.damaged_settings(self.settings)
         for name, check in HOST_CHECKS.items() if self.settings.node_name else ():
-            chosen[name] = functools.partial(lambda check, _: check(), check)
+            chosen[name] = functools.partial(lambda check, _: check(self.settings), check)
         if setup := self.tcpxo:
             from ..tcpxo import health
 
@@ -75,25 +77,25 @@ class Check:
             if reading and recorded.get("uuid") not in (None, reading["uuid"]):
                 yield self.gpu(address).finding(WARN, "is another card than the recorded one; run site")
             elif not self.bus.gpus.get(address, True):
-                yield self.gpu(address).finding(FAIL, "fell off the bus")
+                yield self.gpu(address).finding(FAIL, "fell off the bus", REBOOT)
             elif not reading and address not in self.bus.gpus:
-                yield self.gpu(address).finding(FAIL, "is missing from the PCI bus")
+                yield self.gpu(address).finding(FAIL, "is missing from the PCI bus", REBOOT)
         if self.settings.gpus is None and len(self.expected) < (promised := _slurms_count(self.settings)):
-            yield Finding(FAIL, f"the node has {len(self.expected)} GPUs, and Slurm expects {promised}")
+            yield Finding(FAIL, f"the node has {len(self.expected)} GPUs, and Slurm expects {promised}", remedy=REBOOT)
 
     def _unanswered(self) -> Iterator[Finding]:
         for subject, error in self.answers.errors.items():
             if subject != nvml.DRIVER:
-                yield self.gpu(subject).finding(FAIL, error)
+                yield self.gpu(subject).finding(FAIL, error, nvml.remedy_for(subject, error))
             elif self.expected:
-                yield Finding(FAIL, f"no GPU can be used: {error}")
+                yield Finding(FAIL, f"no GPU can be used: {error}", remedy=nvml.remedy_for(subject, error))
 
     def health(self, memory: Memory, since: float) -> Iterator[Finding]:
         yield from self._unanswered()
         if not self.expected:
             return
         memory.note_readings(self.answers)
-        yield from self._xids(memory, since)
+        yield from self.kernel_log(memory, since)
         yield from self._nvlinks()
         for address, reading in self.answers.values.items():
             yield from readings.judge(self.gpu(address), reading)
@@ -107,7 +109,9 @@ class Check:
         knows_fabric = any(reading["fabric"] for reading in answered.values())
         # Before H100, NVML does not know whether Fabric Manager runs. Without it CUDA does not start.
         if self.bus.nvswitches and answered and not knows_fabric and not host.fabric_manager_runs():
-            yield Finding(FAIL, f"Fabric Manager is not running; see systemctl status {host.FABRIC_MANAGER}")
+            yield Finding(
+                FAIL, f"Fabric Manager is not running; see systemctl status {host.FABRIC_MANAGER}", remedy=WAIT
+            )
         # MIG turns NVLink off.
         linked = {pci: gpu for pci, gpu in answered.items() if gpu["nvlinks_up"] is not None and not gpu["mig"]}
         try:
@@ -121,7 +125,8 @@ class Check:
         ]
         yield from nvlinks.judge(links, switched=bool(self.bus.nvswitches or knows_fabric))
 
-    def _xids(self, memory: Memory, since: float) -> Iterator[Finding]:
+    def kernel_log(self, memory: Memory, since: float) -> Iterator[Finding]:
+        """Asks nothing of NVML, so it answers at once."""
         try:
             memory.read_kernel_log()
         except OSError as error:
@@ -136,7 +141,7 @@ class Check:
                 used = not event.pci or event.pci in self._needed_devices()
             else:
                 used = bool(event.pci or not given_up)
-            yield finding._replace(severity=WARN) if finding.severity == FAIL and not used else finding
+            yield finding._replace(severity=WARN, remedy=None) if finding.severity == FAIL and not used else finding
 
     def _needed_devices(self) -> set[str]:
         """With the ports and bridges in front of them."""

@@ -39,10 +39,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _examine(check: Check, remembered: Memory) -> tuple[list[Finding], dict[str, Any]]:
-    from . import ecc
+    from . import ecc, host
 
     findings = [finding for part in check.parts(time.time() - files.DAY).values() for finding in part(remembered)]
     findings += [*check.survivors(remembered), *ecc.left_off()]
+    findings += host.wrong_clock(check.settings) if check.settings.node_name else ()
     findings += [Finding(FAIL, f"{hold}; resume the node by hand once that is put right") for hold in remembered.holds]
     # Site scripts may change things, and need root, so they are not run again here.
     scripts = files.load_or_empty(paths.RUNTIME / "periodic.json").get("failed_scripts", ())

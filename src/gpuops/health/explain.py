@@ -103,7 +103,7 @@ def _last_xids(text: str) -> list[Finding] | None:
     if not re.search(r"^[ \t]*#Entity\s+XIDER\s*$", text, re.MULTILINE):
         return None
     codes = ((int(gpu), int(code)) for gpu, code in re.findall(r"GPU (\d{1,4})[ \t]+([1-9]\d{0,3})\b", text))
-    return [Gpu(gpu).finding(xids.meaning(xid)[0], f"Xid {xid}, {xids.meaning(xid)[1]}", xid) for gpu, xid in codes]
+    return [Gpu(gpu).finding(xids.meaning(xid)[0], f"Xid {xid}, {xids.meaning(xid)[1]}", xid=xid) for gpu, xid in codes]
 
 
 def _recovery_actions(text: str) -> list[Finding] | None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .. import files, pci
-from ..findings import FAIL, WARN, Finding
+from ..findings import FAIL, WAIT, WARN, Finding
 from ..settings import Settings
 from .memory import Memory
 
@@ -45,13 +45,14 @@ def judge(settings: Settings, memory: Memory) -> Iterator[Finding]:
         rate = re.match(r"[\d.]+", files.value(port / "rate"))
         flaps = _flaps(memory, name, files.value(port / "counters/link_downed"))
         if not state:
-            yield Finding(FAIL, f"port {name} is missing")
+            yield Finding(FAIL, f"port {name} is missing", remedy=WAIT)
         elif state != "ACTIVE":
-            yield Finding(FAIL, f"port {name} is {state} ({physical})")
+            yield Finding(FAIL, f"port {name} is {state} ({physical})", remedy=WAIT)
         elif rate and float(rate[0]) < recorded_rate:
-            yield Finding(FAIL, f"port {name} runs at {rate[0]} Gb/s, not {recorded_rate:g}")
+            yield Finding(FAIL, f"port {name} runs at {rate[0]} Gb/s, not {recorded_rate:g}", remedy=WAIT)
         elif flaps:
-            yield Finding(FAIL if flaps >= FLAPS else WARN, f"port {name} went down {flaps} times within an hour")
+            text = f"port {name} went down {flaps} times within an hour"
+            yield Finding(FAIL, text, remedy=WAIT) if flaps >= FLAPS else Finding(WARN, text)
         if narrow := pci.narrow_link(DEVICES / device / "device"):
             yield Finding(WARN, f"{device} {narrow}")
 

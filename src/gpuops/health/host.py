@@ -1,22 +1,25 @@
-"""What a job needs of its node apart from hardware: our own settings, the shared directories and Fabric Manager."""
+"""What a job needs of its node apart from GPUs and disks: our settings, memory, the right time and Fabric Manager."""
 
 from __future__ import annotations
 
+import ctypes
 import os
 import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import files, paths, processes
-from ..findings import FAIL, Finding
+from .. import files, paths, processes, programs
+from ..findings import FAIL, WARN, Finding
 from ..settings import Settings
 
-UNITS = Path("/etc/systemd/system")
-MOUNTED = Path("/proc/self/mountinfo")
+LEAST_MEMORY = 0.98  # of the recorded size, which moves a little at each boot
+MAX_CLOCK_OFFSET, CLOCK_SECONDS = 60, 5  # munge gives up at 300 s
+TIME_ERROR = 5
 FABRIC_MANAGER = "nvidia-fabricmanager.service"
 # systemd keeps a link here for each unit that is active. Asking systemctl would take longer than the whole prolog.
 ACTIVE_UNITS = Path("/run/systemd/units")
-SETTINGS_FILES = ("slurm.json", "enroot.json", "tcpxo.json", "tcpxo-environment.json")
+SETTINGS_FILES = ("slurm.json", "enroot.json", "repair.json", "tcpxo.json", "tcpxo-environment.json")
 
 
 def damaged_settings(settings: Settings) -> Iterator[Finding]:
@@ -29,12 +32,31 @@ def damaged_settings(settings: Settings) -> Iterator[Finding]:
     return (Finding(FAIL, f"{problem}; run site on this node") for problem in problems if problem)
 
 
-def missing_shares() -> Iterator[Finding]:
-    """From the kernel's table, since asking the directory hangs when its server does."""
-    for unit in sorted(UNITS.glob("*.mount")):
-        share = re.match(r"# Managed by gpuops\.slurm.*^Where=([^\n]*)", files.value(unit), re.DOTALL | re.MULTILINE)
-        if share and not re.search(rf"(?m)^(\S+ ){{4}}{re.escape(share[1])} .* - nfs", files.value(MOUNTED)):
-            yield Finding(FAIL, f"the shared directory {share[1]} is not mounted; see systemctl status {unit.name}")
+def lost_memory(settings: Settings) -> Iterator[Finding]:
+    """Firmware leaves out a module that fails at boot, and Slurm notices only if that is more than its margin."""
+    now = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
+    if settings.memory_mb and now < LEAST_MEMORY * settings.memory_mb:
+        yield Finding(FAIL, f"the node has {now} MB of memory, and was recorded with {settings.memory_mb} MB")
+
+
+def wrong_clock(_: Settings) -> Iterator[Finding]:
+    """A clock that a time daemon vouches for is right, so a controller whose own clock is wrong drains no node."""
+    if _clock_is_synchronised():
+        return
+    before, shown = time.time(), programs.attempt("sdiag", seconds=CLOCK_SECONDS).output
+    if found := re.search(r"output at .*\((\d+)\)", shown):
+        offset = max(before - int(found[1]), int(found[1]) - time.time())
+        if offset > MAX_CLOCK_OFFSET:
+            yield Finding(
+                FAIL, f"its clock is more than {MAX_CLOCK_OFFSET} s off the controller's; see chronyc tracking"
+            )
+    elif "credential" in shown.lower() or "authentication" in shown.lower():
+        yield Finding(WARN, "the controller refuses this node's credentials; compare their clocks and munge keys")
+
+
+def _clock_is_synchronised() -> bool:
+    only_read = ctypes.create_string_buffer(512)  # a struct timex with no mode set
+    return 0 <= int(ctypes.CDLL(None).adjtimex(only_read)) < TIME_ERROR
 
 
 def fabric_manager_runs() -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from typing import BinaryIO
 
 from .xids import Event
 
@@ -12,18 +13,26 @@ DEVICE = "/dev/kmsg"
 _RECORD = re.compile(rb"^[0-7],(\d+),[^;\n]*;(.*)", re.MULTILINE)
 
 
+def opened() -> BinaryIO:
+    return open(os.open(DEVICE, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0)
+
+
 def events_after(sequence: int) -> tuple[int, list[Event]]:
-    """With the sequence number of the last record."""
+    with opened() as log:
+        return read_on(log, sequence)
+
+
+def read_on(log: BinaryIO, sequence: int) -> tuple[int, list[Event]]:
+    """The events after that record, with the sequence number of the last record."""
     chunks = []
-    with open(os.open(DEVICE, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as log:
-        while True:
-            try:
-                chunk = log.read(1 << 14)
-            except BrokenPipeError:  # the ring overtook us; the next read goes on from its oldest record
-                continue
-            if not chunk:
-                break
-            chunks.append(chunk)
+    while True:
+        try:
+            chunk = log.read(1 << 14)
+        except BrokenPipeError:  # the ring overtook us; the next read goes on from its oldest record
+            continue
+        if not chunk:
+            break
+        chunks.append(chunk)
     records = [(int(number), text) for number, text in _RECORD.findall(b"".join(chunks)) if int(number) > sequence]
     if not records:
         return sequence, []

@@ -33,8 +33,11 @@ class Memory:
 
             if kernel_rules.can_end_others(event):
                 self._forget(functools.partial(kernel_rules.ends, event))
-            key = f"{event.pci} {event.xid or event.meaning} {event.severity}"
-            self.xids[key] = {"event": event, "count": self.xids.get(key, {}).get("count", 0) + 1, "seen": time.time()}
+            self.add(event)
+
+    def add(self, event: xids.Event) -> None:
+        key = f"{event.pci} {event.xid or event.meaning} {event.severity}"
+        self.xids[key] = {"event": event, "count": self.xids.get(key, {}).get("count", 0) + 1, "seen": time.time()}
 
     def events(self, since: float) -> list[tuple[xids.Event, int]]:
         """A hardware fault stands; a warning does for a day; an application's error counts only since that time."""

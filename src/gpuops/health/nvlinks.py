@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import files, paths
-from ..findings import FAIL, WARN, Finding, Gpu
+from ..findings import FAIL, RESET_ALL, WARN, Finding, Gpu
 
 FORMAT = 1
 # SXM modules, all of whose links a board uses. Cards have links only where someone has fitted a bridge.
@@ -42,7 +42,7 @@ def judge(gpus: Sequence[Links], *, switched: bool) -> Iterator[Finding]:
         for severity, expected in ((FAIL, max(needed, links.had)), (WARN, usual)):
             if links.up < expected:
                 count = f"{links.up} of {expected} NVLinks" if expected > 1 else "no NVLink"
-                yield links.gpu.finding(severity, f"has {count} up")
+                yield links.gpu.finding(severity, f"has {count} up", RESET_ALL if severity == FAIL else None)
                 break
 
 

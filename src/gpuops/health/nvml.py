@@ -11,6 +11,7 @@ import pynvml
 
 from .. import child, files, paths, pci, processes
 from ..errors import Failure
+from ..findings import REBOOT, RESET
 from .device import Handle
 
 T = TypeVar("T")
@@ -33,6 +34,13 @@ class Answers(NamedTuple):
     driver: str | None = None
     began: float = 0.0  # on the monotonic clock
     ended: float = 0.0
+
+
+def remedy_for(subject: str, error: str) -> str | None:
+    """A driver that is missing, or of another version, is no fault of the hardware."""
+    if subject == DRIVER and not error.startswith("hangs"):
+        return None
+    return RESET if error == _EXPLAINED[pynvml.NVML_ERROR_RESET_REQUIRED] else REBOOT
 
 
 def ask(question: Callable[[Handle, str], Any], addresses: Sequence[str] | None, seconds: float) -> Answers:

@@ -13,6 +13,8 @@ from . import device, memory, nvml
 from .host import FABRIC_MANAGER
 
 SECONDS = 300
+# Ours, which hold the GPUs. An idle test is not started again.
+GPU_EVENTS, IDLE_TEST = "gpuops-gpu-events.service", "gpuops-idle-test.service"
 NOT_SUPPORTED = 3  # nvidia-smi's exit status
 
 
@@ -23,10 +25,11 @@ class Unsupported(Failure):
 def reset(settings: Settings, addresses: Sequence[str], *, whole_node: bool) -> list[str]:
     """Returns the GPUs that show no sign of it, whatever nvidia-smi said. Their Xids are not forgotten."""
     # NVSwitches are reset only when no GPU is named, and Fabric Manager is stopped.
-    units = (RXDM, *settings.gpu_services, *([FABRIC_MANAGER] if whole_node else []))
+    units = (RXDM, GPU_EVENTS, *settings.gpu_services, *([FABRIC_MANAGER] if whole_node else []))
     command = ("nvidia-smi", "-r", *([] if whole_node else ["-i", ",".join(addresses)]))
     # The periodic check would hold the GPUs, or find them missing.
     with locks.held(locks.PERIODIC):
+        _systemctl("stop", IDLE_TEST)
         before = _readings(settings, addresses)
         active = [unit for unit in units if _systemctl("is-active", unit).status == 0]
         files.save(paths.RUNTIME / "stopped-services.json", {"units": active})
@@ -67,7 +70,7 @@ def restart_services(settings: Settings) -> None:
     try:
         stopped = files.load(note).get("units", [])
     except files.Damaged:
-        units = (RXDM, *settings.gpu_services, FABRIC_MANAGER)
+        units = (RXDM, GPU_EVENTS, *settings.gpu_services, FABRIC_MANAGER)
         stopped = [unit for unit in units if _systemctl("is-enabled", unit).status == 0]
     for unit in reversed(stopped):
         _systemctl("start", unit)

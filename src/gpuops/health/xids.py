@@ -7,9 +7,9 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from .. import pci
-from ..findings import FAIL, INFO, WARN, Finding, Gpu
+from ..findings import FAIL, INFO, REBOOT, RESET, RESET_ALL, SERVICE, WARN, Finding, Gpu
 
-OFF_THE_BUS, RECOVERY_ACTION = 79, 154
+NO_POWER, OFF_THE_BUS, RECOVERY_ACTION = 54, 79, 154
 NVLINK5 = range(144, 151)
 _MEANINGS = {
     INFO: {
@@ -69,13 +69,27 @@ class Event(NamedTuple):
     on_switch: bool = False
     subject: str = ""  # what it is about, if that is no GPU or NVSwitch
 
+    @property
+    def remedy(self) -> str | None:
+        """By NVIDIA's catalogue of Xids, and for switches by its guide to Fabric Manager."""
+        if self.severity != FAIL:
+            return None
+        if self.on_switch:
+            return RESET_ALL
+        if self.xid == NO_POWER:
+            return SERVICE
+        if self.subject or self.xid == OFF_THE_BUS or re.search("Reboot|off the bus|refused|PCIe", self.meaning):
+            return REBOOT
+        return RESET if self.pci else RESET_ALL
+
     def finding(self, gpu_number: int | None, count: int) -> Finding:
         text = (f"Xid {self.xid}, " if self.xid else "") + self.meaning + (f" ({count} times)" if count > 1 else "")
         if self.on_switch:
-            return Finding(self.severity, f"NVSwitch {self.pci} S{text}", pci=self.pci, xid=self.xid)
+            return Finding(self.severity, f"NVSwitch {self.pci} S{text}", None, self.pci, self.xid, self.remedy)
         if self.subject and gpu_number is None:
-            return Finding(self.severity, " ".join(filter(None, (self.subject, self.pci, text))), pci=self.pci or None)
-        return Gpu(gpu_number, self.pci or None).finding(self.severity, text, self.xid)
+            message = " ".join(filter(None, (self.subject, self.pci, text)))
+            return Finding(self.severity, message, pci=self.pci or None, remedy=self.remedy)
+        return Gpu(gpu_number, self.pci or None).finding(self.severity, text, self.remedy, self.xid)
 
 
 def meaning(code: int) -> tuple[str, str]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from .. import files, locks, paths, programs
 from ..errors import Failure
-from ..findings import FAIL, UNKNOWN, WARN, Finding
+from ..findings import FAIL, RESET, RESET_ALL, UNKNOWN, WARN, Finding
+from ..health.check import Check
 from . import dcgm
 from .run import JobRun
 
@@ -22,13 +24,24 @@ def reports() -> Path:
 def diagnose(level: int, run: JobRun) -> str | None:
     if not level or not run.own_gpus:
         return None
+    findings, did = examine(level, run.own_gpus, run.check, f"{run.job.id}.{run.hook}")
+    for finding in findings:
+        if finding.severity == FAIL:
+            run.hold(finding)
+        else:
+            run.report([finding._replace(severity=WARN) if finding.severity == UNKNOWN else finding])
+    return did
+
+
+def examine(level: int, addresses: Sequence[str], check: Check, label: str) -> tuple[list[Finding], str]:
+    """What the diagnostic found, and in words what was run."""
     from ..health.explain import explain
 
-    gpus = dcgm.ids(run.own_gpus, run.settings.deadline_seconds)
+    gpus = dcgm.ids(addresses, check.settings.deadline_seconds)
     command = ("dcgmi", "diag", "-r", str(level), "-i", ",".join(map(str, gpus)), "-j")
     with locks.held(locks.DIAGNOSTIC):  # an engine runs one at a time
-        result = programs.attempt(*command, seconds=run.settings.diag_seconds or SECONDS_BY_LEVEL[level])
-    report = reports() / f"{run.job.id}.{run.hook}.{int(time.time())}.json"
+        result = programs.attempt(*command, seconds=check.settings.diag_seconds or SECONDS_BY_LEVEL[level])
+    report = reports() / f"{label}.{int(time.time())}.json"
     with contextlib.suppress(OSError):
         paths.LOGS.mkdir(exist_ok=True)
         reports().mkdir(mode=0o700, exist_ok=True)
@@ -37,12 +50,11 @@ def diagnose(level: int, run: JobRun) -> str | None:
         findings = explain(result.output, "its output")
     except Failure:
         findings = [Finding(UNKNOWN, f"the DCGM diagnostic gave no result: {result.complaint}")]
-    for finding in findings:
+
+    def in_our_terms(finding: Finding) -> Finding:
         if finding.gpu in gpus:
-            gpu = run.check.gpu(gpus[finding.gpu])
-            finding = gpu.finding(finding.severity, finding.message.removeprefix(f"GPU {finding.gpu} "))
-        if finding.severity == FAIL:
-            run.hold(finding)
-        else:
-            run.report([finding._replace(severity=WARN) if finding.severity == UNKNOWN else finding])
-    return f"level {level}, exit status {result.status}; see {report}"
+            text = finding.message.removeprefix(f"GPU {finding.gpu} ")
+            finding = check.gpu(gpus[finding.gpu]).finding(finding.severity, text)
+        return finding._replace(remedy=RESET if finding.pci else RESET_ALL) if finding.severity == FAIL else finding
+
+    return list(map(in_our_terms, findings)), f"level {level}, exit status {result.status}; see {report}"

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections.abc import Callable
 from typing import Any
 
 from .. import files, locks, paths, slurm
+from ..errors import Failure
 from ..health import memory
+from ..incidents import history as incidents
+from ..incidents import policy
+from ..incidents.model import CLEARED
 from ..settings import Settings
 from . import decisions, log
 from .decisions import BY_HAND, HISTORY_LOST, RESUMED
@@ -30,16 +35,26 @@ def _remember(action: str, reason: str) -> None:
     files.save(paths.STATE / "drains.json", {"format": HISTORY_FORMAT, "events": events})
 
 
-def _set_drained(name: str, reason: str, action: str) -> None:
+def set_drained(name: str, reason: str, action: str) -> None:
     slurm.update_node(name, "State=DRAIN", f"Reason={reason}")
     log.problem(f"{action} this node: {reason}")
     with contextlib.suppress(OSError):
         _remember(action, reason)
 
 
+def _in_incidents(change: Callable[[], None]) -> None:
+    """A record that cannot be kept never keeps a node from being drained."""
+    try:
+        if policy.load():
+            change()
+    except (Failure, OSError) as error:
+        log.problem(f"the incident was not recorded: {error}")
+
+
 def drain(run: Run) -> None:
     name, reason = slurm.node_name(run.settings), decisions.reason_for(run.findings)
     with locks.held(locks.DRAIN):
+        _in_incidents(lambda: incidents.note(run.findings))
         with memory.updated() as remembered:
             remembered.holds = [*dict.fromkeys([*remembered.holds, *run.holds])][-MAX_HOLDS:]
             try:
@@ -47,7 +62,8 @@ def drain(run: Run) -> None:
             except OSError as error:  # the periodic check would not know of the cause
                 reason += f"; {paths.RUNTIME} cannot be written ({error.strerror}){BY_HAND}"
         if new_reason := decisions.drain_reason(slurm.node(name), reason):
-            _set_drained(name, new_reason, "drained")
+            set_drained(name, new_reason, "drained")
+        _in_incidents(lambda: incidents.note_drained())
 
 
 def resume(settings: Settings, healthy_since: float) -> None:
@@ -61,7 +77,7 @@ def resume(settings: Settings, healthy_since: float) -> None:
             return
         outcome = decisions.after_passing(node, events, settings.resumes_per_day, healthy_since, time.time())
         if outcome.new_reason:
-            _set_drained(name, outcome.new_reason, "kept drained")
+            set_drained(name, outcome.new_reason, "kept drained")
         if not outcome.resume:
             return
         try:
@@ -72,3 +88,4 @@ def resume(settings: Settings, healthy_since: float) -> None:
             return
         slurm.update_node(name, "State=RESUME")
         log.problem(f"resumed this node: {node.reason}")
+        _in_incidents(lambda: incidents.close(CLEARED))

@@ -8,7 +8,7 @@ import time
 
 from .. import files, locks, paths, processes, programs, slurm, state
 from ..findings import WARN, Finding
-from ..health import ecc, memory, reset
+from ..health import ecc, host, memory, reset
 from ..settings import Settings
 from . import diagnosis, drain, enroot, epilog, gpus, lost, metrics, records, scripts
 from .job import Job
@@ -38,6 +38,7 @@ def run_once(settings: Settings) -> None:
         run = PeriodicRun(settings)
         run.step("services", lambda _: reset.restart_services(settings))
         run.check_node(since=run.began)
+        run.step("clock", lambda run: run.report(host.wrong_clock(settings)), is_check=True)
         run.step("survivors", _survivors, is_check=True)
         if run.failed:  # at once, since Slurm ends this program after a minute
             run.step("drain", drain.drain)

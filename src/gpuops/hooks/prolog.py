@@ -8,7 +8,7 @@ import time
 from .. import state
 from ..findings import FAIL, Finding
 from ..settings import Settings
-from . import cleanup, diagnosis, enroot, epilog, gpus, mps, records, scripts, statistics, tcpxo
+from . import cleanup, diagnosis, enroot, epilog, gpus, idle_test, mps, records, scripts, statistics, tcpxo
 from .job import Job
 from .run import JobRun
 
@@ -24,6 +24,7 @@ def run_for(job: Job, settings: Settings) -> JobRun:
         run.report(
             [Finding(FAIL, f"{state.directory(job.id)} cannot be made, so other jobs' epilogs would harm this job")]
         )
+    run.step("idle_test", idle_test.stop)
     run.check_node(since=time.time())
     run.step("strangers", cleanup.remove_strangers, is_check=True)
     run.record["started"] = time.time()

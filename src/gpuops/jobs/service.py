@@ -9,26 +9,20 @@ from __future__ import annotations
 import json
 import os
 import re
-import signal
-import sys
 from collections.abc import Sequence
 from typing import Any
 
-from .. import files, programs, slurm, state
+from .. import exchange, files, slurm, state
 from ..errors import Failure
 from ..hooks import records
 
 MAX_REQUEST = 1024
-REQUEST_SECONDS = 5
 NVML_SECONDS = 10
 
 
 def main(_: Sequence[str]) -> int:
-    signal.alarm(REQUEST_SECONDS)
-    credential = sys.stdin.buffer.readline(MAX_REQUEST)
-    signal.alarm(0)
     try:
-        uid, subject, job_id = _decoded(credential)
+        uid, subject, job_id = _request()
         if subject == "flight":
             from ..nccl.flight import asking
 
@@ -41,14 +35,12 @@ def main(_: Sequence[str]) -> int:
     return 0
 
 
-def _decoded(credential: bytes) -> tuple[int, str, int]:
+def _request() -> tuple[int, str, int]:
     """Who asks, for what, and of which job."""
-    result = programs.attempt("unmunge", "--keys=UID", seconds=REQUEST_SECONDS, stdin=credential)
-    if result.status:
-        raise Failure(f"munge refuses the request: {result.complaint}")
-    if not (request := re.fullmatch(r"UID:[^\n]*\((\d+)\)\n+gpuops (job|flight) ([0-9]{1,10})", result.output)):
+    uid, payload = exchange.received(MAX_REQUEST)
+    if not (request := re.fullmatch(r"gpuops (job|flight) ([0-9]{1,10})", payload)):
         raise Failure("that is no request for job records")
-    return int(request[1]), request[2], int(request[3])
+    return uid, request[1], int(request[2])
 
 
 def answer_for(uid: int, job_id: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from .. import programs, slurm
 from ..errors import Failure
+from ..repair import limit
 from .textfile import Metrics
 
 
@@ -21,6 +22,7 @@ def main(_: Sequence[str]) -> int:
     except Failure as failure:
         print(failure, file=sys.stderr)
         metrics, up = Metrics(), 0
+    metrics.add("repair_halted", int(bool(limit.load().halted)))
     metrics.add("slurm_up", up)
     metrics.add("slurm_collected_timestamp_seconds", int(time.time()))
     metrics.publish("slurm")

@@ -92,7 +92,7 @@ def test_pruning_keeps_the_newest_that_fit(tmp_path):
 
 def test_the_programs_defaults_are_the_roles():
     written = plan().nodes["gpu1"].hooks
-    for name in written.keys() - {"node_name", "gpus", "cpus"}:
+    for name in written.keys() - {"node_name", "gpus", "memory_mb", "cpus"}:
         default = getattr(Settings, name)
         assert written[name] == (list(default) if isinstance(default, tuple) else default), name
 

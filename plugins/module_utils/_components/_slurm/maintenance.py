@@ -23,8 +23,9 @@ def _in_slurm() -> bool:
 
 
 def _stays(node: client.Node) -> bool:
-    """Whether it is out until someone else says so. The hooks' own drain ends once the node looks healthy."""
-    return bool(node.states & OUT_OF_SERVICE) and not node_states.ends_by_itself(node.reason)
+    """Whether it is out until someone else says so. The hooks and repair end their own drains."""
+    ends = node_states.ends_by_itself(node.reason) or node.reason.startswith(node_states.REPAIRING)
+    return bool(node.states & OUT_OF_SERVICE) and not ends
 
 
 def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:

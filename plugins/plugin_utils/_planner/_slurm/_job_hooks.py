@@ -9,7 +9,7 @@ from ..._model._settings import Settings
 from ..._model._slurm_values import Values
 
 PREFIX = "hooks_"
-FOR_SLURM_CONF = ("hooks_interval", "hooks_requeue_delay")
+NOT_FOR_THE_HOOKS = ("hooks_interval", "hooks_requeue_delay", "hooks_scripts")
 CHAINED = {"prolog": "Prolog", "epilog": "Epilog", "health": "HealthCheckProgram"}
 
 
@@ -32,13 +32,14 @@ def conflicts(slurm_conf: Values, interval: int) -> dict[str, tuple[Any, str]]:
 def node_settings(
     settings: Settings, node_name: str, record: Record, cpus: int | None, slurm_conf: Values
 ) -> dict[str, Any]:
-    own = (name for name in vars(settings) if name.startswith(PREFIX) and name not in FOR_SLURM_CONF)
+    own = (name for name in vars(settings) if name.startswith(PREFIX) and name not in NOT_FOR_THE_HOOKS)
     site = Values(settings.slurm_conf)
     return {
         **{name.removeprefix(PREFIX): getattr(settings, name) for name in own},
         "node_name": node_name,
         "gpus": [{"pci": gpu["pci"], "minor": gpu["minor"], "uuid": gpu["uuid"]} for gpu in record["gpus"]],
         "ports": record.get("ports", []),
+        "memory_mb": record.get("memory_mb"),
         "cpus": cpus,
         "private_jobs": "jobs" in (slurm_conf.get("PrivateData") or "").lower(),
         "chained": {hook: site.items_of(key) for hook, key in CHAINED.items() if key in site},
