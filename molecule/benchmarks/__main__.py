@@ -17,6 +17,7 @@ BENCHMARKS = (
     "repair-soak",
     "stragglers",
     "nccl-report",
+    "hangs",
     "job-report",
     "tcpxo-prolog",
     "bench-plan",

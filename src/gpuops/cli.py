@@ -17,8 +17,8 @@ from .text import printable
 COMMANDS = {
     "bench": ("bench.command", "plan, submit and compare disaggregated TensorRT-LLM benchmarks"),
     "health": ("health.command", "check this node's GPUs and fabric, or judge a saved log"),
-    "job": ("jobs.command", "say what happened to a job and its GPUs"),
-    "nccl": ("nccl.command", "find what slows a job's collectives, from NCCL Inspector's dumps"),
+    "job": ("jobs.command", "say why a job ended, waits or hangs, and how its GPUs fared"),
+    "nccl": ("nccl.command", "find the rank that slows a job's collectives, or that they hang on"),
     "repair": ("repair.command", "show the nodes' incidents and repairs, or let halted repairs go on"),
 }
 

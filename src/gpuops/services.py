@@ -9,6 +9,7 @@ import sys
 SERVICES = {
     "dcgm-exporter": "monitoring.exporter",
     "gpu-events": "repair.events",
+    "hangs": "nccl.hang.monitor",
     "idle-test": "repair.idle",
     "incidents": "repair.registry",
     "notice": "repair.notice",

@@ -213,6 +213,11 @@ def test_accounting_goes_on_under_load_and_a_qos_holds_a_job_back(cluster, head,
     assert small.wait() == "COMPLETED"
     assert (large.state, large["Reason"]) == ("PENDING", "QOSMaxGRESPerJob")
     until(lambda: "gres/gpu=4" in head.sh(f"sacct -nX -j {small.id} -o AllocTRES%80"))
+    failed = cluster.sbatch("-t 5", "exit 3")
+    assert failed.wait() == "FAILED"
+    script = f"from gpuops.jobs import queue; print(*queue._entry(queue._accounted('{failed.id}')[0])[-5:-2])"
+    until(lambda: "3:0 00:05:00" in head.sh(f'PYTHONPATH=/opt/gpuops/current/lib python3 -c "{script}"', check=False))
+    assert json.loads(head.sh(f"gpuops job {failed.id} --json", "user1"))["cause"] == "application"
     head.sh(f"scancel {large.id}; sacctmgr -i add account byhand; sacctmgr -i add user user2 account=byhand")
     assert cluster.site(*options).changes == {}
 

@@ -68,7 +68,7 @@ def test_private_data_holds_also_once_slurm_has_forgotten_the_job(cluster, head,
         if not ended:
             head.sh(f"touch go-{job.id}", "user1")
             until(lambda: head.run(f"scontrol show job {job.id}").rc, 120)
-    assert report(head, job)["state"] == "ENDED"
+    assert report(head, job)["state"] in ("ENDED", "COMPLETED")  # by whether a periodic check came in time
     cluster.site("--tags=job_hooks")
 
 

@@ -41,7 +41,7 @@ def test_the_cluster_runs_a_gpu_job_and_its_hooks_keep_one_off_a_sick_gpu(cluste
 def test_burn_in_names_a_bad_gpu(cluster, head):
     cluster["own2"].fault("diag", 5)
     run = cluster.own_play(hosts="slurm_compute", roles=[role("burn_in", burn_in_diag_level=1)], succeeds=False)
-    assert "own2: GPU 5 failed DCGM's diagnostic test" in run.said
+    assert "own2: GPU 5 failed DCGM's software test" in run.said
     cluster["own2"].fault("clear")
     head.sh("scontrol update NodeName=own2 State=RESUME")
     cluster.await_idle("own1", "own2")

@@ -237,6 +237,18 @@ CALL(GetComputeRunningProcesses_v3, u32 *room, struct process *out)
     return found > size ? TOO_SMALL : OK;
 }
 
+/* As on an H100: a collective that waits keeps the GPU busy, and its memory idle. */
+CALL(GetUtilizationRates, u32 out[2])
+{
+    u32 pids[MAX_PROCESSES], busy = 0, waiting = number(gpu, "processes/waiting");
+    READY;
+    for (u32 i = 0, known = list_pids(gpu, pids); i < known; i++)
+        busy |= running(pids[i]);
+    out[0] = 100 * busy;
+    out[1] = waiting && running(waiting) ? 0 : 40 * busy;
+    return OK;
+}
+
 CALL(GetGraphicsRunningProcesses_v3, u32 *room, struct process *out) { READY; *room = 0; return OK; }
 CALL(GetMPSComputeRunningProcesses_v3, u32 *room, struct process *out) { READY; *room = 0; return OK; }
 

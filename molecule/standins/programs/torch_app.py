@@ -1,7 +1,9 @@
-"""A stand-in for PyTorch under torchrun: torch-app [--children N] [--late RANK] FILE. It trains until FILE exists.
+"""A stand-in for PyTorch under torchrun: torch-app [--children N] [--late RANK] [--stuck RANK] FILE.
 
+It trains until FILE exists.
 Its pipe and dumps follow DumpPipe and DebugInfoWriter of PyTorch 2.13: a pipe that cannot be made ends the job, a dump
-that cannot be written does not, and the pipe is left behind. The late rank loads its data slowly.
+that cannot be written does not, and the pipe is left behind. The late rank loads its data slowly,
+and the stuck one never gets its batch. With --timeout, the others then give up as PyTorch's watchdog does.
 """
 
 from __future__ import annotations
@@ -13,7 +15,7 @@ import pickle
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import driver, options
 from .cuda_app import cuda_devices
@@ -21,46 +23,78 @@ from .cuda_app import cuda_devices
 STEPS, STEP_MS, LATE_MS, POLL_MS = 40, 230, 180, 100.1
 
 
+class Plan(NamedTuple):
+    ranks: int
+    late: int
+    stuck: int
+    timeout: int
+    began: float
+
+
 def main(arguments: list[str]) -> int:
-    chosen = options.parse(arguments[:-1], "", ["children=", "late="], status=2)
+    chosen = options.parse(arguments[:-1], "", ["children=", "late=", "stuck=", "timeout="], status=2)
     children = int(chosen.get("children", 1))
     task, tasks = int(os.environ.get("SLURM_PROCID", 0)), int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))
     for child in range(children):
         if os.fork() == 0:
             gpus = cuda_devices()
             driver.attach(gpus[child % len(gpus)], 60_000)
-            _train(task * children + child, tasks * children, int(chosen.get("late", -1)), Path(arguments[-1]))
+            if "stuck" in chosen:
+                (note := driver.directory(gpus[child % len(gpus)]) / "processes/waiting").unlink(missing_ok=True)
+                note.write_text(str(os.getpid()))
+            late, stuck, timeout = (int(chosen.get(key, -1)) for key in ("late", "stuck", "timeout"))
+            plan = Plan(tasks * children, late, stuck, timeout, time.time())
+            _train(task * children + child, plan, Path(arguments[-1]))
             os._exit(0)
     return int(any([os.wait()[1] for _ in range(children)]))  # noqa: C419  all are waited for
 
 
-def _train(rank: int, ranks: int, late: int, end: Path) -> None:
+def _train(rank: int, plan: Plan, end: Path) -> None:
     pipe = None
     if stem := os.environ.get("TORCH_NCCL_DEBUG_INFO_PIPE_FILE"):
         Path(name := f"{stem}{rank}.pipe").unlink(missing_ok=True)
         os.mkfifo(name)
         pipe = os.open(name, os.O_RDONLY | os.O_NONBLOCK)
     if os.fork() == 0:  # a data loader, which inherits the pipe and never reads it
-        while not end.exists():
+        while not end.exists() and os.getppid() != 1 and not 0 < plan.timeout < time.time() - plan.began:
             time.sleep(0.2)
         os._exit(0)
     print(f"rank {rank} is pid {os.getpid()}", flush=True)
     while not end.exists():
-        time.sleep(1)
+        load_batch() if rank == plan.stuck else time.sleep(1)
+        if 0 < plan.timeout < time.time() - plan.began:
+            work = f"WorkNCCL(SeqNum={STEPS}, OpType=ALLREDUCE, Timeout(ms)={plan.timeout * 1000})"
+            words = (
+                "Received a dump signal"
+                if rank == plan.stuck
+                else f"Watchdog caught collective operation timeout: {work}"
+            )
+            print(
+                f"[rank{rank}]:[E1229 05:14:34.716806253 ProcessGroupNCCL.cpp:689] [Rank {rank}] {words}",
+                file=sys.stderr,
+            )
+            _dump(rank, plan)
+            os.abort()
         with contextlib.suppress(BlockingIOError):
             if pipe is not None and os.read(pipe, 128):
-                _dump(rank, ranks, late)
+                _dump(rank, plan)
 
 
-def _dump(rank: int, ranks: int, late: int) -> None:
+def load_batch() -> None:
+    time.sleep(1)
+
+
+def _dump(rank: int, plan: Plan) -> None:
+    ranks, late = plan.ranks, plan.late
     step_ms, entries = STEP_MS + LATE_MS * (late >= 0), []
-    start = time.time() * 1000 - STEPS * step_ms
+    start = (plan.began if plan.stuck >= 0 else time.time()) * 1000 - STEPS * step_ms
+    first = 0 if plan.stuck >= 0 else int((time.time() - plan.began) * 1000 / step_ms)
     for step in range(STEPS):
         done = start + (step + 1) * step_ms
         entry: dict[str, Any] = {
             "record_id": step,
             "process_group": ("0", "default_pg"),
-            "collective_seq_id": step + 1,
+            "collective_seq_id": first + step + 1,
             "p2p_seq_id": 0,
             "is_p2p": False,
             "profiling_name": "nccl:all_reduce",
@@ -71,6 +105,9 @@ def _dump(rank: int, ranks: int, late: int) -> None:
             "time_discovered_completed_ns": int(math.ceil(done / POLL_MS) * POLL_MS * 1e6),
         }
         entries.append(entry)
+    if plan.stuck >= 0:
+        waiting = {**entries.pop(), "state": "scheduled", "retired": False, "time_discovered_completed_ns": None}
+        entries += [waiting] * (rank != plan.stuck)
     config = {"0": {"name": "0", "desc": "default_pg", "ranks": str(list(range(ranks)))}}
     prefix = os.environ.get(
         "TORCH_NCCL_DEBUG_INFO_TEMP_FILE", os.path.expanduser("~/.cache/torch/comm_lib_trace_rank_")

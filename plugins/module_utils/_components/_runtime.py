@@ -78,6 +78,8 @@ def _unpack(parameters: Parameters) -> Path:
                 raise Failure(f"{Path(archive['path']).name} was damaged on its way here")
             with zipfile.ZipFile(archive["path"]) as contents:
                 contents.extractall(directory / "lib")
+        for program in directory.glob("lib/*.data/scripts/*"):
+            program.chmod(0o755)
         for name, text in parameters["launchers"].items():
             _files.replace(directory / "bin" / name, text.encode(), 0o755)
         compileall.compile_dir(directory / "lib", quiet=2)

@@ -46,6 +46,8 @@ def check(settings: Settings) -> None:
             raise Failure(f"gpuops_{name} must be from {least} to {most}")
     if not re.fullmatch(r"[1-9][0-9]*%?", settings.rolling_batch):
         raise Failure("gpuops_rolling_batch must be a number such as 4, or a percentage such as 10%")
+    if 0 < settings.hang_seconds < 15:
+        raise Failure("gpuops_hang_seconds must be 0, or at least 15")
     _check_components(settings)
     _check_dump_and_cache_paths(settings)
     _nvidia.check(settings)

@@ -87,6 +87,7 @@ class Variables:
     hooks_interval: int
     hooks_requeue_delay: int | None
     job_reports_state: str
+    hang_seconds: int
     lmod_state: str | None
     lmod_paths: list[str]
     mirror_directory: str

@@ -41,7 +41,8 @@ class Wheel(NamedTuple):
         usable = cpython_tags(
             tuple(map(int, python.split("."))), [f"cp{python.replace('.', '')}"], platforms or ["any"]
         )
-        return any(tag.platform == "any" for tag in self.tags) or not self.tags.isdisjoint(usable)
+        any_python = any(tag.abi == "none" and tag.platform in ("any", *platforms) for tag in self.tags)
+        return any_python or not self.tags.isdisjoint(usable)
 
 
 def _pinned() -> list[Wheel]:

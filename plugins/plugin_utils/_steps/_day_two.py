@@ -145,11 +145,15 @@ def look_for_jobs(step: Step) -> None:
 
 @step_of("restore", "note", surveyed=False)
 def note_jobs(step: Step) -> None:
-    if step.task.host == head_of(step.task.groups):
-        found, own = step.task.store / "survivors", step.task.store.survey(step.task.host)
-        if own and own.application:  # under the strategy free, the head may be ahead of the nodes
-            Progress(step.task, own.application).wait(lambda: found.names() >= set(step.task.batch))
-        step.task.change(_backup.note_surveys, [(found / host).get() for host in sorted(found.names())])
+    task, found, own = step.task, step.task.store / "survivors", step.task.store.survey(step.task.host)
+    head, noted = head_of(task.groups), task.store / "restored"
+    # Under the strategy free, the head must hear from every node, and no node may go on before the head has its key.
+    if own and own.application and not task.in_step:
+        ready = (lambda: found.names() >= set(task.batch)) if task.host == head else noted.get
+        Progress(task, own.application).wait(ready)
+    if task.host == head:
+        task.change(_backup.note_surveys, [(found / host).get() for host in sorted(found.names())])
+        noted.put(True)
 
 
 def _set_nodes(step: Step, names: list[str], state: str, reason: str, wait: int = 0) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from ._step import Result, Step, step_of
 
 SOURCE = COLLECTION / "src"
 LAUNCHERS = {"gpuops": "cli", "hook": "hooks.entry", "service": "services"}
-NODE_WHEELS, ANALYSIS_WHEELS = ["nvidia_ml_py"], ["duckdb", "jinja2", "markupsafe", "pyyaml"]
+NODE_WHEELS, ANALYSIS_WHEELS = ["nvidia_ml_py", "py_spy"], ["duckdb", "jinja2", "markupsafe", "pyyaml"]
 SERVICE = "/opt/gpuops/current/bin/service"
 IDLE_TEST_HOURS = 12
 NO_INSPECTOR = (

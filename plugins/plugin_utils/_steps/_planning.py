@@ -119,7 +119,8 @@ def _for_cluster(task: Task, own: Survey, surveys: dict[str, Survey], options: O
             inventory = _with_overrides(task, application, surveys, kept["records"], shared).without(options.without)
             surveys = {host: replace(survey, settings=inventory.settings[host]) for host, survey in surveys.items()}
         made = _plan.plan(inventory, kept, surveys, upgrading=options.upgrading)
-        if not kept["has_run"] and options.lock and not inventory.shared.restore_from:
+        restoring = any(settings.restore_from for settings in (inventory.shared, own.settings))
+        if not kept["has_run"] and options.lock and not restoring:
             _plan.refuse_takeover(inventory, surveys)
     except Failure:
         unlock(task)

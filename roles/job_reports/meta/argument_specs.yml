@@ -16,3 +16,7 @@ argument_specs:
         choices: [present, absent]
         default: present
         description: V(absent) closes the port.
+      gpuops_hang_seconds:
+        type: int
+        default: 300
+        description: A job whose collectives have made no progress for this long is told so. 0 turns that off.

@@ -105,6 +105,12 @@ groups:
         annotations:
           summary: "The PCIe link of {{ $labels.node }} GPU {{ $labels.gpu }} keeps repeating packets."
           action: "Check its width with gpuops health. Have the card or its riser reseated."
+      - alert: JobHangs
+        expr: gpuops:job_hung:info
+        labels: { severity: info }
+        annotations:
+          summary: "The collectives of job {{ $labels.job_id }} have stopped."
+          action: "Its standard error says so. Run gpuops nccl hang {{ $labels.job_id }} for the rank that it waits for."
       - alert: GpuIdleInJob
         expr: gpuops:gpu_job:info and on (UUID) gpuops:gpu_utilization:ratio < 0.02
         for: 45m

@@ -188,6 +188,8 @@ groups:
         expr: group by (cluster, node, job_id, fault) (gpuops_repair_blocked)
       - record: gpuops:repair_watcher_silence:seconds
         expr: time() - max by (cluster, node) (gpuops_repair_watched_timestamp_seconds)
+      - record: gpuops:job_hung:info
+        expr: group by (cluster, node, job_id) (gpuops_job_hung)
       - record: gpuops:incident:info
         expr: group by (cluster, node, fault, next, given_up) (gpuops_incident)
       # These three cover the incidents that began in the last seven days.

@@ -7,7 +7,21 @@ import time
 
 from .. import files, state
 from ..settings import Settings
-from . import cleanup, decisions, diagnosis, enroot, gpus, lost, moving, mps, records, scripts, statistics, tcpxo
+from . import (
+    cleanup,
+    decisions,
+    diagnosis,
+    enroot,
+    gpus,
+    lost,
+    moving,
+    mps,
+    outcome,
+    records,
+    scripts,
+    statistics,
+    tcpxo,
+)
 from .job import Job
 from .run import JobRun
 
@@ -36,6 +50,7 @@ def run_for(job: Job, settings: Settings, *, site_scripts: bool = True) -> JobRu
     if decisions.diagnoses_after(job_failed=job.failed, job_started=bool(kept.get("started")), node_failed=run.failed):
         run.step("diagnostic", functools.partial(diagnosis.diagnose, settings.diag_after_failure))
     run.step("move", moving.after_job)
+    run.step("output", outcome.mark_end)
     if site_scripts:
         scripts.run_all(run)
     run.step("enroot", enroot.clean)

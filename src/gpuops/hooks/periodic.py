@@ -10,7 +10,7 @@ from .. import files, locks, paths, processes, programs, slurm, state
 from ..findings import WARN, Finding
 from ..health import ecc, host, memory, reset
 from ..settings import Settings
-from . import diagnosis, drain, enroot, epilog, gpus, lost, metrics, records, scripts
+from . import diagnosis, drain, enroot, epilog, gpus, lost, metrics, outcome, records, scripts
 from .job import Job
 from .run import JobRun, Run
 
@@ -51,6 +51,7 @@ def run_once(settings: Settings) -> None:
             run.step("resume", lambda _: drain.resume(settings, healthy_since=run.began))
         run.step("ecc", _restore_ecc)
         run.step("records", _close_records)
+        run.step("outcomes", outcome.complete_records)
         run.step("prune", _prune)
         metrics.publish(run)
         last = {**run.last, "time": run.began, "findings": [finding.as_json() for finding in run.findings]}

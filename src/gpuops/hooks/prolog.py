@@ -8,7 +8,7 @@ import time
 from .. import state
 from ..findings import FAIL, Finding
 from ..settings import Settings
-from . import cleanup, diagnosis, enroot, epilog, gpus, idle_test, mps, records, scripts, statistics, tcpxo
+from . import cleanup, diagnosis, enroot, epilog, gpus, idle_test, mps, outcome, records, scripts, statistics, tcpxo
 from .job import Job
 from .run import JobRun
 
@@ -40,6 +40,8 @@ def run_for(job: Job, settings: Settings) -> JobRun:
     ):
         if not run.failed:
             run.step(name, action)
+    if not run.failed:
+        run.step("output", outcome.mark_start)
     scripts.run_all(run)
     run.kept["started"] = not run.failed
     run.step("instruct", JobRun.instruct_plugin)

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import pwd
-import re
 import shutil
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from .. import child, programs, slurm
+from .. import output, programs, slurm
 from ..errors import Failure
 from ..text import printable
 from . import history, model, verdict
@@ -93,22 +90,13 @@ def _requeue(job: Queued) -> None:
 
 
 def _as_user(job: Queued, action: Callable[[], object]) -> None:
-    def dropped() -> None:
-        name = None
-        with contextlib.suppress(KeyError):
-            name = pwd.getpwuid(job.uid).pw_name
-        child.become(job.uid, job.gid, name)
-        action()
-
-    child.call(dropped, FILE_SECONDS)
+    output.as_user(job.uid, job.gid, action, FILE_SECONDS)
 
 
 def _output_files(job: Queued) -> list[Path]:
-    """Standard output, and then standard error."""
-    shown = programs.run("scontrol", "show", "job", job.name, seconds=slurm.SECONDS).partition("\n\n")[0]
-    names = dict(re.findall(r"(?m)^ +(StdOut|StdErr|BatchHost)=(.*)", shown))
-    paths = (names.get("StdOut", ""), names.get("StdErr") or names.get("StdOut", ""))
-    return [Path(path.replace("%N", names.get("BatchHost", ""))) for path in paths]
+    if not (paths := output.paths_of(job.name)):
+        raise Failure("Slurm names no output file")
+    return list(map(Path, paths))
 
 
 def _append_unless_there(path: Path, news: str, line: str) -> None:

@@ -36,7 +36,9 @@ def _run(options: argparse.Namespace) -> int:
     if options.json:
         print(json.dumps(result, indent=1))
         return 0
-    terminal.lines([verdict.heading(result), "", *result["verdict"]])
+    terminal.lines([*result["why"], "", verdict.heading(result), *result["verdict"]])
+    for title, lines in verdict.history(result).items():
+        terminal.section(title, lines)
     if options.compare:
         terminal.section("Differences, largest first", terminal.table(compare.table(result)))
     terminal.section("GPUs", terminal.table(verdict.gpu_table(result)))

@@ -12,7 +12,7 @@ from ..errors import Failure
 Record = dict[str, Any]
 
 PORT = 942
-ANSWER_SECONDS = {"job": 30, "flight": 65}
+ANSWER_SECONDS = {"job": 30, "flight": 65, "look": 25, "stacks": 30}
 AT_ONCE = 128
 
 

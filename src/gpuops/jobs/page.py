@@ -31,7 +31,12 @@ def html(report: Mapping[str, Any], sources: Sources) -> str:
         "job.html",
         title=verdict.heading(report),
         report=report,
-        bad=bool(report["stragglers"] or any(gpu["throttled"] or gpu["errors"] for gpu in report["gpus"])),
+        bad=bool(
+            report["who"] != "nobody"
+            or report["stragglers"]
+            or any(gpu["throttled"] or gpu["errors"] for gpu in report["gpus"])
+        ),
+        history=verdict.history(report),
         gpus=verdict.gpu_table(report),
         comparison=compare.table(report) if "comparison" in report else None,
         plots=plots,

@@ -22,10 +22,18 @@ class Entry(NamedTuple):
     cpus: int | None = None
     name: str = ""
     label: str = ""  # as Slurm shows it, such as 12_3
+    reason: str = ""
+    exit: str = ""  # STATUS:SIGNAL
+    time_limit: str = ""
+    restart: int | None = None  # only the controller knows it
+    cancelled_by: int | None = None
 
 
-_SQUEUE = "JobID,State,UserID,UserName,Account,Partition,NodeList,StartTime,EndTime,NumCPUs,JobArrayID,Name"
-_SACCT = "JobIDRaw,State,UID,User,Account,Partition,NodeList,Start,End,NCPUS,JobID,JobName"
+_SQUEUE = "JobID,State,UserID,UserName,Account,Partition,NodeList,StartTime,EndTime,NumCPUs,Reason,exit_code,"
+_SQUEUE += "TimeLimit,RestartCnt,JobArrayID,Name"
+# Flags only stands where the restart count would, which sacct lacks before 24.11.
+_SACCT = "JobIDRaw,State,UID,User,Account,Partition,NodeList,Start,End,NCPUS,Reason,ExitCode,Timelimit,Flags,"
+_SACCT += "JobID,JobName"
 _BEST_FIRST = (("COMPLETED",), ("PENDING",), ("COMPLETING", "CONFIGURING", "RUNNING", "SUSPENDED"), ("CANCELLED",))
 NOT_ENDED = ("PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "STOPPED")
 
@@ -69,14 +77,8 @@ def most_telling(entries: list[Entry]) -> Entry:
 
 
 def may_have_run(entry: Entry) -> bool:
-    """Of a job that has no nodes now."""
-    name = entry.label if re.fullmatch(r"\d+_\d+", entry.label) else str(entry.id)
-    try:
-        rows = slurm.table("squeue", "--states=all", f"--jobs={name}", fields=("JobID", "RestartCnt"))
-    except Failure:  # the controller has forgotten it; accounting has a row for each run
-        runs = map(_entry, _accounted(name, "--duplicates"))
-        return any(run.nodes and run.label == entry.label for run in runs)
-    return any(number == str(entry.id) and restarts != "0" for number, restarts in rows)
+    """Of a job that has no nodes now. Once the controller has forgotten it, accounting has a row for each run."""
+    return bool(accounted_runs(entry)) if entry.restart is None else entry.restart > 0
 
 
 def _accounted(name: str, *more: str) -> list[list[str]]:
@@ -90,12 +92,29 @@ def _accounted(name: str, *more: str) -> list[list[str]]:
 
 
 def _entry(row: list[str]) -> Entry:
-    job_id, state, uid, user, account, partition, nodes, started, ended, cpus, label, name = row
+    (
+        job_id,
+        state,
+        uid,
+        user,
+        account,
+        partition,
+        nodes,
+        started,
+        ended,
+        cpus,
+        reason,
+        status,
+        limit,
+        restart,
+        label,
+        name,
+    ) = row
 
     def number(text: str) -> int | None:
         return int(text) if text.isdecimal() else None
 
-    state = state.partition(" ")[0]
+    state, _, canceller = state.partition(" by ")
     nodes = nodes if re.fullmatch(r"[\w.,\[\]-]+", nodes) else ""
     times = number(started) if nodes else None, None if state in NOT_ENDED else number(ended)
     return Entry(
@@ -110,4 +129,20 @@ def _entry(row: list[str]) -> Entry:
         number(cpus),
         name,
         label,
+        "" if reason == "None" else reason,
+        exit_of(status),
+        limit,
+        number(restart),
+        number(canceller),
     )
+
+
+def exit_of(status: str) -> str:
+    """Some releases of squeue give the status as wait() does."""
+    return f"{int(status) >> 8 & 255}:{int(status) & 127}" if status.isdecimal() else status
+
+
+def accounted_runs(entry: Entry) -> list[Entry]:
+    name = entry.label if re.fullmatch(r"\d+_\d+", entry.label) else str(entry.id)
+    runs = (run for run in map(_entry, _accounted(name, "--duplicates")) if run.nodes and run.uid == entry.uid)
+    return [run for run in runs if run.label == entry.label or not entry.label]

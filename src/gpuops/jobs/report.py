@@ -10,6 +10,7 @@ from ..errors import Failure
 from . import gpus, prometheus, verdict
 from .nodes import Record
 from .sources import Sources
+from .story import Story
 
 Report = dict[str, Any]
 
@@ -21,6 +22,7 @@ def build(sources: Sources, *, with_nccl: bool = True) -> Report:
     entry = sources.entry
     report = {
         "job": entry.id,
+        **Story(sources).as_json(),
         **{key: getattr(entry, key) for key in ("name", "state", "user", "account", "partition", "cpus")},
         "started": started if sources.nodes else None,
         "seconds": round(ended - started, 1) if sources.nodes else None,
@@ -36,11 +38,26 @@ def build(sources: Sources, *, with_nccl: bool = True) -> Report:
         "node_findings": list(dict.fromkeys(_node_findings(sources.records))),
         "stragglers": [],
         "nccl": None,
+        "hang": None,
         "missing": list(sources.missing),
     }
     if with_nccl and sources.nodes:
         _add_nccl(report, sources)
+    if report["cause"] == "hang" and with_nccl and os.geteuid() in (0, entry.uid):
+        _add_hang(report, sources)
     return {"verdict": verdict.sentences(report), **report}
+
+
+def _add_hang(report: Report, sources: Sources) -> None:
+    from ..nccl.hang import of_job
+
+    try:
+        report["hang"] = answer = of_job.of_sources(sources)
+    except (Failure, OSError) as failure:
+        report["missing"].append(f"The rank that it waits for: {failure}")
+    else:
+        if answer["culprits"]:
+            report["why"][0] += f" {answer['verdict'][0]}"
 
 
 def _mean(values: list[float]) -> float | None:

@@ -1,7 +1,8 @@
 """Answers one request about a job. systemd starts it for each connection, as its standard input and output.
 
 The request is one line: a munge credential, whose payload is "gpuops job ID" for the job's records, or
-"gpuops flight ID" to have its ranks write their Flight Recorder dumps. The answer is one JSON object.
+"gpuops flight ID" to have its ranks write their Flight Recorder dumps. With "look" or "stacks" the answer also has what
+those dumps end with. The answer is one JSON object.
 """
 
 from __future__ import annotations
@@ -27,6 +28,10 @@ def main(_: Sequence[str]) -> int:
             from ..nccl.flight import asking
 
             answer: dict[str, Any] = {"records": [asking.ask(uid, job_id)]}
+        elif subject != "job":
+            from ..nccl.hang import looking
+
+            answer = {"records": [looking.look(uid, job_id, with_stacks=subject == "stacks")]}
         else:
             answer = answer_for(uid, job_id)
     except Failure as failure:
@@ -38,7 +43,7 @@ def main(_: Sequence[str]) -> int:
 def _request() -> tuple[int, str, int]:
     """Who asks, for what, and of which job."""
     uid, payload = exchange.received(MAX_REQUEST)
-    if not (request := re.fullmatch(r"gpuops (job|flight) ([0-9]{1,10})", payload)):
+    if not (request := re.fullmatch(r"gpuops (job|flight|look|stacks) ([0-9]{1,10})", payload)):
         raise Failure("that is no request for job records")
     return uid, request[1], int(request[2])
 

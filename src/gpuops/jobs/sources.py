@@ -18,7 +18,8 @@ from .prometheus import Prometheus, Series
 
 
 class Sources:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, with_metrics: bool = True, plain_id: bool = False) -> None:
+        """With `plain_id`, the id of an array's last task or of a job's first part stands for that alone."""
         if not re.fullmatch(r"[1-9][0-9]{0,9}([_+][0-9]{1,10})?", name):
             raise BadInput(f"{name} is no job id such as 1234, 1234_5 or 1234+1")
         if not programs.installed("squeue"):
@@ -36,6 +37,7 @@ class Sources:
         self._addresses: dict[str, str] = {}
         with self._optional("Slurm"):
             self.parts, self._addresses = queue.find(name), slurm.addresses()
+        self.parts = [part for part in self.parts if not plain_id or str(part.id) == name]
         self.entry = queue.most_telling(self.parts) if self.parts else self._from_records(name)
         with self._optional("Slurm"):
             whole_array = name.isdecimal() and self.entry.label.startswith(f"{name}_")
@@ -45,6 +47,7 @@ class Sources:
         self.nodes = hostlist.expand(self.entry.nodes) if self.entry.nodes else []
         if self.nodes:
             self._read_records()
+        if self.nodes and with_metrics:
             with self._optional("GPU metrics"):
                 self._read_metrics()
 
@@ -69,16 +72,30 @@ class Sources:
             hidden = ", or PrivateData hides it from you" if os.geteuid() and slurm.hides_jobs() else ""
             raise BadInput(f"neither Slurm nor any node knows a job {name}{hidden}")
         first, ends = found[0], [record["ended"] for record in found if record["ended"]]
-        self.missing += [] if self.missing else ["Slurm: it has forgotten the job, and with it the name and the state"]
+        noted: dict[str, str] = next((record["slurm"] for record in found if "slurm" in record), {})
+        self.missing += (
+            [] if self.missing or noted else ["Slurm: it has forgotten the job, and with it the name and the state"]
+        )
         cpus = sum(int(count) * int(times or 1) for count, times in re.findall(r"(\d+)(?:\(x(\d+)\))?", first["cpus"]))
         return queue.Entry(
             int(name),
-            "ENDED" if ends else "UNKNOWN",
+            noted.get("state") or ("ENDED" if ends else "UNKNOWN"),
+            name=noted.get("name", ""),
+            time_limit=noted.get("time_limit", ""),
+            exit=queue.exit_of(noted.get("exit_code", "")),
+            restart=first["restart"],
             **{key: first[key] for key in ("uid", "user", "account", "partition", "started")},
             nodes=first["nodes"] or first["node"],
             ended=max(ends, default=None),
             cpus=cpus or None,
         )
+
+    def all_records(self) -> list[nodes.Record]:
+        """Of every run of the job, which may have been on any node."""
+        answers = self._search(self.entry.id)
+        if len({record["restart"] for record in answers.records}) <= (self.entry.restart or 0):
+            answers = nodes.ask(self.entry.id, self._addresses)
+        return [record for record in answers.records if record["uid"] == self.entry.uid]
 
     def _search(self, job_id: int) -> nodes.Answers:
         likely: set[str] = set()

@@ -43,6 +43,19 @@ def heading(report: Mapping[str, Any]) -> str:
     return f"{title}: {report['state']}, {duration(report['seconds'])} from {began}, {where}"
 
 
+def history(report: Mapping[str, Any]) -> dict[str, list[str]]:
+    """By heading."""
+    runs = [
+        f"Run {run['restart'] + 1}{' on ' * bool(run['nodes'])}{some(run['nodes'])}: {run['why']}"
+        for run in report["runs"]
+    ]
+    return {
+        "Evidence": report["evidence"][: 2 * MAX_NAMED] if report["evidence"][1:] else [],
+        "Runs": runs,
+        "Tasks, by cause": [f"{cause}: {len(labels)} ({some(labels)})" for cause, labels in report["tasks"].items()],
+    }
+
+
 def _ailments(gpu: Mapping[str, Any], usual_clock: float) -> list[str]:
     causes = [cause for cause in THROTTLED if cause in gpu["throttled"]]
     # The hardware's own slowdown comes with either of the others.

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .. import terminal
 from ..errors import BadInput
+from ..text import MAX_NAMED
 
 UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
@@ -23,6 +24,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     command.add_argument("--html", metavar="FILE", type=Path, help="also write one self-contained page")
     command.add_argument("--since", metavar="TIME", type=_seconds, help="only the last 90s, 10m, 2h... of the dumps")
     command.set_defaults(run=_report)
+
+    command = commands.add_parser("hang", help="name the rank that a stuck job waits for")
+    command.add_argument("job", metavar="JOB_ID|DIR")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.set_defaults(run=_hang)
 
     command = commands.add_parser("doctor", help="run in a job: say whether profiling will work there")
     command.add_argument("--json", action="store_true", help="print JSON")
@@ -38,18 +44,39 @@ def _seconds(text: str) -> float:
     return float(match[1]) * UNITS[match[2]]
 
 
+def _is_job_id(name: str) -> bool:
+    if re.fullmatch(r"[0-9]{1,10}([_+][0-9]{1,10})?", name) and not Path(name).is_dir():
+        return True
+    if not Path(name).exists():
+        raise BadInput(f"{name} is neither a job id nor a directory")
+    return False
+
+
+def _hang(options: argparse.Namespace) -> int:
+    from .hang import of_job, saved, verdict
+
+    answer = of_job.build(options.job) if _is_job_id(options.job) else saved.judge([Path(options.job)])
+    if options.json:
+        print(json.dumps(answer, indent=1))
+        return 0
+    terminal.lines(answer["verdict"])
+    for blame in answer["culprits"][:1] or answer["suspects"][:1]:
+        terminal.section(f"The Python stack of rank {blame['rank']}, innermost first", blame["stack"])
+    terminal.section("Suspects, without proof", list(map(verdict.sentence, answer["suspects"][:MAX_NAMED])))
+    terminal.section("Not known", answer["missing"])
+    return 0
+
+
 def _report(options: argparse.Namespace) -> int:
     from . import report, verdict
 
     choices = {"since_seconds": options.since, "with_plots": bool(options.html)}
-    if re.fullmatch(r"[0-9]{1,10}([_+][0-9]{1,10})?", options.job) and not Path(options.job).is_dir():
+    if _is_job_id(options.job):
         from . import of_job
 
         result = of_job.build(options.job, **choices)
-    elif Path(options.job).exists():
-        result = report.build([Path(options.job)], **choices)
     else:
-        raise BadInput(f"{options.job} is neither a job id nor a directory")
+        result = report.build([Path(options.job)], **choices)
     if options.html:
         from . import page
 

@@ -36,7 +36,7 @@ class Dumps(NamedTuple):
 def find(places: list[Path]) -> Dumps:
     """By content, since people rename and pack these files."""
     dumps = Dumps([], [], Counter())
-    for count, path in enumerate(path for place in places for path in _files(place)):
+    for count, path in enumerate(path for place in places for path in files_under(place)):
         if count == MAX_FILES:
             raise BadInput(f"{places[0]} holds more than {MAX_FILES:,} files; name one job's directory")
         kind = _kind(path)
@@ -52,7 +52,7 @@ def step_of(folder: str) -> str:
     return folder if re.fullmatch(r"(\d+|batch|interactive)(\.r\d+)?", Path(folder).name) else ""
 
 
-def _files(place: Path, depth: int = 0) -> Iterator[Path]:
+def files_under(place: Path, depth: int = 0) -> Iterator[Path]:
     if not place.is_dir():
         yield place
         return
@@ -60,7 +60,7 @@ def _files(place: Path, depth: int = 0) -> Iterator[Path]:
         raise BadInput(f"{place} is more than {MAX_DEPTH} directories deep")
     for entry in sorted(place.iterdir()):
         if entry.is_dir() and not entry.is_symlink() and os.access(entry, os.R_OK | os.X_OK):
-            yield from _files(entry, depth + 1)
+            yield from files_under(entry, depth + 1)
         else:
             yield entry
 

@@ -38,7 +38,9 @@ def _path(node: str) -> Path:
 
 def answer_to(uid: int, request: Mapping[str, Any]) -> dict[str, Any]:
     if request["request"] == "history":
-        return _history(uid, request.get("node"), float(request.get("since", 0)), int(request.get("newest", 0)))
+        return _history(
+            uid, request.get("node"), float(request.get("since", 0)), int(request.get("newest", 0)), request.get("jobs")
+        )
     if uid:
         raise Failure("only root may do that")
     with locks.held(locks.REGISTRY):
@@ -70,7 +72,9 @@ def _count_failure(node: str) -> None:
         log.problem(f"no new repair starts, because {after.halted}; gpuops repair continue lets them go on")
 
 
-def _history(uid: int, node: str | None, since: float, newest: int) -> dict[str, Any]:
+def _history(uid: int, node: str | None, since: float, newest: int, jobs: list[int] | None) -> dict[str, Any]:
+    """With `jobs`, only the incidents that hit one of them."""
+    wanted = None if jobs is None else set(jobs)
     found: dict[str, list[Incident]] = {}
     damaged, hide_jobs = [], bool(uid) and slurm.hides_jobs()
     for path in [_path(node)] if node else sorted((paths.STATE / "incidents").glob("*.json")):
@@ -79,6 +83,8 @@ def _history(uid: int, node: str | None, since: float, newest: int) -> dict[str,
         except Failure as failure:
             incidents = []
             damaged.append(str(failure))
+        if wanted is not None:
+            incidents = [its for its in incidents if not hide_jobs and any(hit["id"] in wanted for hit in its["jobs"])]
         if incidents:
             found[unquote(path.stem)] = [{**its, "jobs": []} if hide_jobs else its for its in incidents]
     failures = limit.load()

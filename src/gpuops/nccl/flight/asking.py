@@ -37,29 +37,46 @@ class Listener(NamedTuple):
         """Where the process sees it."""
         return Path(f"{processes.PROC}/{self.pid}/root{self.prefix}{self.rank}")
 
+    @property
+    def kept(self) -> Path:
+        """A name that says whose it is, and that no dump at a timeout overwrites."""
+        task = self.prefix.removesuffix(".rank_").rpartition(".")[2]  # mpirun may have brought it from another host
+        return self.dump.with_name(
+            f"{os.uname().nodename}.{task}.launcher{self.launcher}.pid{self.pid}.rank_{self.rank}"
+        )
+
 
 def ask(uid: int, job_id: int) -> dict[str, int]:
-    """Only a job's owner and root may. Returns how many ranks were asked, and how many wrote a dump."""
+    """Returns how many ranks were asked, and how many wrote a dump."""
+    owners = processes_of(uid, job_id)
+    answers = [item for ids, own in owners.items() for item in child.collect(partial(_as, *ids, own), SECONDS).items]
+    return {"asked": sum(asked for asked, _ in answers), "dumped": sum(dumped for _, dumped in answers)}
+
+
+def processes_of(uid: int, job_id: int) -> dict[tuple[int, int], list[tuple[int, int]]]:
+    """Each with its parent, by user and group. Only a job's owner and root get any."""
     owners = defaultdict(list)
     for process in sorted(processes.of_job(job_id), key=lambda process: process.started):
         status = files.value(processes.PROC / f"{process.pid}/status")
         found = re.search(r"(?ms)^PPid:\s+(\d+).*^Uid:\s+(\d+).*^Gid:\s+(\d+)", status)
         if found and uid in (0, int(found[2])):
             owners[int(found[2]), int(found[3])].append((process.pid, int(found[1])))
-    answers = [item for ids, own in owners.items() for item in child.collect(partial(_as, *ids, own), SECONDS).items]
-    return {"asked": sum(asked for asked, _ in answers), "dumped": sum(dumped for _, dumped in answers)}
+    return owners
 
 
 def _as(uid: int, gid: int, pids: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     if os.geteuid() != uid:
         child.become(uid, gid)
-    waiting = list(_listeners(pids))
-    yield len(waiting), 0
+    listeners = list(listeners_among(pids))
+    yield len(listeners), 0
+    yield from ((0, len(done)) for done in in_turns(listeners, ROUND_SECONDS))
+
+
+def in_turns(waiting: list[Listener], seconds: float) -> Iterator[list[Listener]]:
+    """Those that have written their dump. Those that write to the same file take turns."""
     while waiting:
-        # Those that write to the same file take turns.
         turn = list({(listener.prefix, listener.rank): listener for listener in waiting}.values())
-        done = _collect(turn)
-        yield 0, len(done)
+        yield (done := _collect(turn, seconds))
         # A dump that is still to come would be taken for the next one's.
         free = {(listener.prefix, listener.rank) for listener in done}
         waiting = [
@@ -67,7 +84,7 @@ def _as(uid: int, gid: int, pids: list[tuple[int, int]]) -> Iterator[tuple[int, 
         ]
 
 
-def _listeners(pids: list[tuple[int, int]]) -> Iterator[Listener]:
+def listeners_among(pids: list[tuple[int, int]]) -> Iterator[Listener]:
     """`pids` are the oldest first, since a rank's data loaders inherit its pipe."""
     seen = set()
     for pid, parent in pids:
@@ -84,7 +101,7 @@ def _listeners(pids: list[tuple[int, int]]) -> Iterator[Listener]:
                             yield Listener(pid, parent, int(name[1]), descriptor, os.fsdecode(prefix[1]))
 
 
-def _collect(listeners: list[Listener]) -> list[Listener]:
+def _collect(listeners: list[Listener], seconds: float) -> list[Listener]:
     before = {listener: _state(listener.dump) for listener in listeners}
     waiting, done = {listener: before[listener] for listener in listeners if _knock(listener)}, []
 
@@ -96,7 +113,7 @@ def _collect(listeners: list[Listener]) -> list[Listener]:
                 del waiting[listener]
         return not waiting
 
-    programs.wait_until(all_written, ROUND_SECONDS)
+    programs.wait_until(all_written, seconds)
     return done
 
 
@@ -118,16 +135,13 @@ def _state(path: Path) -> tuple[int, int] | None:
 
 
 def _keep(listener: Listener) -> bool:
-    """Once it is whole, under a name that says whose it is and that no later dump overwrites."""
+    """Once it is whole."""
     try:
         with listener.dump.open("rb") as file:
             file.seek(-1, os.SEEK_END)
             if file.read() != b".":  # a pickle's end
                 return False
-        # mpirun may have brought the prefix from another host.
-        task = listener.prefix.removesuffix(".rank_").rpartition(".")[2]
-        whose = f"{os.uname().nodename}.{task}.launcher{listener.launcher}.pid{listener.pid}"
-        listener.dump.rename(listener.dump.with_name(f"{whose}.rank_{listener.rank}"))
+        listener.dump.rename(listener.kept)
     except OSError:
         return False
     return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import json
 import math
@@ -10,9 +11,9 @@ import os
 import pickle
 import re
 import resource
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -48,10 +49,14 @@ class Entry(NamedTuple):
     completed_us: float | None  # when the watchdog noticed
     duration_us: float | None  # on the GPU; only with TORCH_NCCL_ENABLE_TIMING=1
     frames: list[Any]
+    state: str = "completed"  # or scheduled; or started, with TORCH_NCCL_ENABLE_TIMING=1
+    retired: bool = True  # the watchdog has seen its end
+    tensor: str = ""  # such as 4096 Float
+    timeout_s: float = 600
 
 
 class Dump(NamedTuple):
-    groups: dict[str, list[int]]  # global ranks
+    groups: dict[str, Sequence[int]]  # global ranks
     entries: list[Entry]
     wrapped: bool
 
@@ -70,22 +75,23 @@ def origin_of(path: Path) -> Origin | None:
     return Origin(int(name["rank"]), ours["host"], *numbers)
 
 
-def digests(paths: list[Path], digest: Callable[[Dump], Any]) -> list[Any]:
-    """What `digest` makes of each dump, which must suit JSON; None for a file that is no whole dump."""
+def digests(paths: list[Path], digest: Callable[[Dump], Any], last: int = 0) -> list[Any]:
+    """What `digest` makes of each dump, or of its `last` entries. It must suit JSON. None is for a damaged file."""
     batches = [paths[start : start + BATCH] for start in range(0, len(paths), BATCH)]
     if len(batches) <= 2:
-        return [result for batch in batches for result in _batch(digest, batch)]
+        return [result for batch in batches for result in _batch(digest, last, batch)]
     with ProcessPoolExecutor(min(WORKERS, os.cpu_count() or 1), multiprocessing.get_context("fork")) as pool:
-        return [result for results in pool.map(partial(_batch, digest), batches) for result in results]
+        return [result for results in pool.map(partial(_batch, digest, last), batches) for result in results]
 
 
-def _batch(digest: Callable[[Dump], Any], paths: list[Path]) -> list[Any]:
+def _batch(digest: Callable[[Dump], Any], last: int, paths: list[Path]) -> list[Any]:
     def produce(left: list[Path]) -> Iterator[Any]:
         files = [path.open("rb") for path in left]
         _confine()
+        gc.disable()  # plain data is freed without it, and it would take half the time
         for file in files:
             try:
-                yield digest(_parse(file.read((MAX_MB << 20) + 1)))
+                yield digest(_parse(file.read((MAX_MB << 20) + 1), last))
             except Exception:  # a damaged pickle can raise nearly anything
                 yield None
 
@@ -104,10 +110,10 @@ def _confine() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (used * resource.getpagesize() + MAX_MEMORY,) * 2)
 
 
-def _parse(data: bytes) -> Dump:
+def _parse(data: bytes, last: int) -> Dump:
     data = text.unpacked(data, MAX_MB, "the dump")
     found = _PlainData(io.BytesIO(data)).load() if data.startswith(b"\x80") else json.loads(data)
-    entries = found.get("entries") or []
+    entries = (found.get("entries") or [])[-last:]
     groups = {_text(name): _ranks(group["ranks"]) for name, group in found.get("pg_config", {}).items()}
     return Dump(groups, list(map(_entry, entries)), bool(entries and entries[0]["record_id"]))
 
@@ -117,23 +123,35 @@ def _text(value: Any) -> str:
     return "" + value[:200]  # type: ignore[no-any-return]
 
 
-def _ranks(ranks: Any) -> list[int]:
-    return [int(rank) for rank in (json.loads(ranks) if isinstance(ranks, str) else ranks)]
+def _ranks(ranks: Any) -> Sequence[int]:
+    return _listed(ranks) if isinstance(ranks, str) else [int(rank) for rank in ranks]
+
+
+@lru_cache(64)  # every rank lists all ranks
+def _listed(ranks: str) -> Sequence[int]:
+    found = [int(rank) for rank in json.loads(ranks)]
+    evenly = range(found[0], found[-1] + 1, found[1] - found[0]) if found[1:] and found[1] > found[0] else range(0)
+    return evenly if len(evenly) == len(found) and list(evenly) == found else found
 
 
 def _entry(entry: dict[str, Any]) -> Entry:
-    sizes = zip(entry["input_sizes"], entry.get("input_dtypes") or [""] * len(entry["input_sizes"]))
+    types = entry.get("input_dtypes") or [""] * len(entry["input_sizes"])
+    sizes = [(math.prod(map(int, shape)), dtype) for shape, dtype in zip(entry["input_sizes"], types)]
     completed, duration = entry.get("time_discovered_completed_ns"), entry.get("duration_ms")
     return Entry(
         _text(entry["process_group"][0]),
         _text(entry["profiling_name"]).removeprefix("nccl:"),
         bool(entry["is_p2p"]),
         int(entry["p2p_seq_id" if entry["is_p2p"] else "collective_seq_id"]),
-        sum(math.prod(map(int, shape)) * _BYTES.get(dtype, 1) for shape, dtype in sizes),
+        sum(count * _BYTES.get(dtype, 1) for count, dtype in sizes),
         int(entry["time_created_ns"]) / 1000,
         int(completed) / 1000 if completed else None,
         float(duration) * 1000 if duration is not None and 0 <= duration < 1e9 else None,
         entry.get("frames") or [],
+        _text(entry.get("state", "completed")),
+        bool(entry.get("retired", True)),
+        f"{sum(count for count, _ in sizes)} {_text(sizes[0][1])}".strip() if sizes else "",
+        int(entry.get("timeout_ms", 600_000)) / 1000,
     )
 
 

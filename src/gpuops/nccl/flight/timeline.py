@@ -79,7 +79,7 @@ def digest(dump: Dump, since_seconds: float | None) -> Timeline:
     return Timeline(
         len(dump.entries),
         wrapped,
-        {name: ranks for name, ranks in dump.groups.items() if timed or name == "0"},
+        {name: list(ranks) for name, ranks in dump.groups.items() if timed or name == "0"},
         zlib.crc32(repr(sorted(kinds)).encode()),
         any(entry.is_p2p for entry in whole),
         any("all_to_all" in entry.name for entry in whole),
