@@ -116,7 +116,8 @@ def test_variables_give_a_plan(text, tmp_path):
     text = re.sub(
         r"\{\{.*?\}\}", key, re.sub(r"\bfile: /\S+", f"file: {tmp_path}/file", text.replace("9f2c...", "9f2c" * 16))
     )
-    given = yaml.safe_load(text)
+    (tmp_path / "script").write_text("#!/bin/sh\n")
+    given = yaml.safe_load(re.sub(r"/srv/cluster/scripts/[\w.-]+", f"{tmp_path}/script", text))
     if isinstance(given, list):
         check_playbook(given)
         return

@@ -90,7 +90,7 @@ def test_each_run_has_its_own_cause_and_its_own_part_of_the_output(cluster, head
     head.sh(f"{{ {OOM}; }} 2>slurm-shared.out", "user1")
     job = cluster.sbatch("-w gpu01 --gres=gpu:1 -o slurm-shared.out", f"{FAILS_ONCE} || {{ {OOM}; exit 1; }}; {RAISES}")
     lost = cluster.sbatch("-w gpu01 --gres=gpu:1 --no-requeue --dependency=after:" + job.id, "cuda-app 300").says("pid")
-    gpu01.fault("sxid")
+    gpu01.sh("/opt/standins/run fault xid119 0; /opt/standins/run fault xid119 1")
     assert (lost.wait(), job.wait(120)) == ("FAILED", "FAILED")
     assert (report(head, lost)["cause"], report(head, lost, "user2")["cause"]) == ("hardware", "hardware")
     cluster.sbatch("-o slurm-shared.out", OOM).wait()

@@ -113,7 +113,7 @@ def test_fifty_callers_at_once_get_the_right_answer_and_a_silent_node_is_not_hea
     job.wait()
     # They arrive while all of the service's places are taken.
     taken = f"for n in $(seq 16); do sleep 4 </dev/tcp/{gpu02.address}/942 & done; sleep 0.5"
-    answers = head.sh(f"{taken}; for n in $(seq 50); do gpuops job {job.id} | sed -n 3p & done; wait", "user1")
+    answers = head.sh(f"{taken}; for n in $(seq 50); do gpuops job {job.id} | sed -n 4p & done; wait", "user1")
     assert answers.splitlines() == ["gpu02 GPU 0 was thermally throttled."] * 50
 
     gpu02.sh("systemctl stop gpuops-records.socket")

@@ -110,7 +110,7 @@ groups:
         labels: { severity: info }
         annotations:
           summary: "The collectives of job {{ $labels.job_id }} have stopped."
-          action: "Its standard error says so. Run gpuops nccl hang {{ $labels.job_id }} for the rank that it waits for."
+          action: "Its owner is told. Run gpuops nccl hang {{ $labels.job_id }} for the rank that it waits for."
       - alert: GpuIdleInJob
         expr: gpuops:gpu_job:info and on (UUID) gpuops:gpu_utilization:ratio < 0.02
         for: 45m

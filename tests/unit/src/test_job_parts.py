@@ -8,7 +8,8 @@ from gpuops.jobs import nodes, queue
 
 
 def row(number, state, node, label):
-    return [str(number), state, "2001", "ann", "lab", "main", node, "100", "200", "1", label, "train"]
+    ending = ["None", "0:0", "00:05:00", "SchedMain"]
+    return [str(number), state, "2001", "ann", "lab", "main", node, "100", "200", "1", *ending, label, "train"]
 
 
 @pytest.fixture
