@@ -35,6 +35,7 @@ class Hooks:
 
     def call(self, node, hook, job_id, program=HOOK, **job):
         job = {"ID": job_id, "UID": 2001, "GID": 2001, "USER": "user1", "GPUS": 0, "WORK_DIR": "/tmp", **job}
+        job = {"END_TIME": 4_000_000_000, **job}  # as from Slurm 23.02 on
         variables = " ".join(f"SLURM_JOB_{name}={value}" for name, value in job.items())
         node.sh(f"SLURM_SCRIPT_CONTEXT={hook}_slurmd SLURMD_NODENAME={node.name} {variables} {program}")
 

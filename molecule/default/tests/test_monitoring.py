@@ -77,13 +77,15 @@ def test_a_hardware_xid_pages_and_an_applications_does_not(cluster, head, gpu01,
     cluster.site("--tags=alertmanager", "--limit=head")
 
 
-def test_a_reason_stays_text_and_every_panel_has_data(cluster, head, gpu02, hooks, prometheus):
+def test_a_reason_stays_text_and_every_panel_has_data(cluster, head, gpu02, repairs, prometheus):
+    gpu02.fault("xid119", 0)
+    repairs.await_repaired("gpu02")
     job = cluster.hold("-w gpu01 --gres=gpu:2", "cuda-app 600 &")
     reason = 'fan "2" \\ <b>|é} 1\nup 7'
     head.write("/run/reason", reason)
     head.sh('scontrol update NodeName=gpu02 State=DRAIN Reason="$(cat /run/reason)"')
-    gpu02.fault("xid13", 1)
-    [drained] = prometheus.shows('gpuops:slurm_node:info{state="drained"}')
+    gpu02.fault("xid119", 1)
+    [drained] = prometheus.shows('gpuops:slurm_node:info{state="drained",reason=~"fan.*"}')
     assert (drained["node"], drained["reason"]) == ("gpu02", reason.replace("\n", "\\n"))
 
     values = {"$cluster": cluster.setting("ClusterName"), "$node": "gpu01", "$job_id": job.id}

@@ -77,6 +77,11 @@ CASES = {
     "GpuIdleInJob info": of_gpu(
         "GPU_UTIL", "0", "0x29 90 0x29", host("gpuops_gpu_job", "1", ',UUID="GPU-0",job_id="7"')
     ),
+    "JobHangs info": ([host("gpuops_job_hung", "1", ',job_id="7"')], []),
+    "RepairHalted page": either("1", "0", lambda values: host("gpuops_repair_halted", values)),
+    "RepairBlockedByJob warn": ([host("gpuops_repair_blocked", "1", ',job_id="7",fault="Xid 79"')], []),
+    "RepairGaveUp warn": either("true", "false", lambda word: host("gpuops_incident", "1", f',given_up="{word}"')),
+    "RepairWatcherDown warn": either("-4000", "0", lambda at: host("gpuops_repair_watched_timestamp_seconds", at)),
     "HostDown page": either("0", "1x56 0x3", lambda values: host("up", values)),
     "DiskAlmostFull warn": either(
         "9",

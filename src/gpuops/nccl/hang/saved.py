@@ -17,6 +17,7 @@ from .verdict import Answer, Evidence
 
 MAX_LOG_MB, MAX_LOGS_BYTES = 256, 2 << 30
 _DUMP_NAME = re.compile(r"(?:rank_|trace_?)\d+(?:\.json|\.pkl|\.pickle)?(?:\.gz)?$")
+_BINARY = re.compile(rb"[\x01-\x06]")  # not NUL, which NFS leaves in an output that several nodes write
 _OWN_LOG = re.compile(r"rank[-_.]?(\d{1,7})(?!\d)")
 
 
@@ -103,7 +104,7 @@ def _errors(paths: list[Path], missing: list[str]) -> list[Error]:
                 start = file.read(4096)
             if start.startswith((b"\xff\xfe", b"\xfe\xff")):
                 raise BadInput(f"{path} is in UTF-16; save it as UTF-8")
-            if not start.startswith(GZIP) and b"\0" in start:
+            if not start.startswith(GZIP) and _BINARY.search(start):
                 continue
             if (budget := budget - min(path.stat().st_size, output.MAX_BYTES)) < 0:
                 raise BadInput(
