@@ -7,6 +7,7 @@ import re
 from harness.hostlists import ask_slurm, name_lists
 from harness.images import make_image
 from harness.runs import recorded
+from harness.waiting import until
 from plugins.filter.hostlist import hostlist
 
 
@@ -88,7 +89,10 @@ def test_a_sick_gpu_stops_a_job_and_the_node_comes_back(cluster, a100, door):
 def test_a_job_that_a_fault_ends_is_moved_and_the_gpu_is_reset(cluster, a100):
     job = cluster.sbatch("-w a100 --gres=gpu:1", '[ "$SLURM_RESTART_COUNT" ] || cuda-app 60').says("pid")
     a100.fault("xid119", 0)
-    assert (job.wait(), job["Restarts"], job.output.count("hardware fault on a100")) == ("COMPLETED", "1", 1)
+    until(lambda: job.state == "PENDING", what=job.__repr__)  # for Slurm's own delay of two minutes
+    assert (job["Restarts"], job.output.count("hardware fault on a100")) == ("1", 1)
+    cluster.end_all_jobs()
+    assert cluster.srun("-w a100 --gres=gpu:2 nvidia-smi -L").count("GPU-") == 2
 
 
 def test_the_login_node_accepts_a_container_image(a100, door):
