@@ -140,9 +140,53 @@ def faults() -> Dashboard:
     )
 
 
+def usage() -> Dashboard:
+    idle, held = "gpuops:gpu_job_idle:bool", "gpuops:gpu_job:info"
+    gpus, allocated = "gpuops:slurm_node_gpus:count", "gpuops:slurm_node_gpus_allocated:count"
+    is_out = 'and on (node) gpuops:slurm_node:info{state=~"down|drained|draining"}'
+    out = f"(sum(({gpus} - {allocated}) {is_out}) or vector(0))"
+    return board(
+        "usage",
+        {},
+        number("Busy in jobs", "none", f"count({idle} == 0) or vector(0)"),
+        number("Idle in jobs", "none", f"count({idle} == 1) or vector(0)"),
+        number("In jobs, not measured", "none", f"count({held} unless on (UUID) {idle}) or vector(0)"),
+        number("Free", "none", f"sum({gpus} - {allocated}) - {out}"),
+        number("Out", "none", out),
+        number("Availability", SHARE, f"1 - {out} / sum({gpus})"),
+        graph("GPUs by account", "none", {"{{account}}": f"count by (account) ({held})"}),
+        graph("Idle GPUs by user", "none", {"{{user}}": f"sum by (user) ({idle})"}),
+        listing(
+            "The jobs with the most idle GPUs", "idle GPUs", _worst(f"sum by (job_id, user) ({idle})", "job_id, user")
+        ),
+        graph("Availability of the GPUs", SHARE, {"in service": f"1 - {out} / sum({gpus})"}),
+    )
+
+
+def hosts() -> Dashboard:
+    def least(series: str, by: str) -> str:
+        return f"sort(bottomk(10, min by ({by}) ({series})))"
+
+    return board(
+        "hosts",
+        {},
+        number("Hosts that answer", "none", 'sum(gpuops:exporter:up{exporter="node"})'),
+        number("Hosts that do not", "none", 'sum(1 - gpuops:exporter:up{exporter="node"})'),
+        number("Controller answers", "bool_yes_no", "max(gpuops:slurm:up)"),
+        number("Failed daemons", "none", "sum(gpuops:node_daemon_failed:bool)"),
+        number("Broken mounts", "none", "count(gpuops:node_mount_working:bool == 0) or vector(0)"),
+        number("Since the last backup", "s", "max(gpuops:backup_age:seconds)"),
+        listing("The fullest disks", "free", least("gpuops:node_disk_free:ratio", "node, mountpoint"), SHARE),
+        listing("The least memory", "available", least("gpuops:node_memory_available:ratio", "node"), SHARE),
+        listing("The worst clocks", "offset", _worst("abs(gpuops:node_clock_offset:seconds)", "node"), "s"),
+        graph("Scheduling cycle", "s", {"last cycle": "gpuops:slurm_scheduler_cycle:seconds"}),
+    )
+
+
 def render() -> dict[Path, str]:
     encoder = JSONEncoder(sort_keys=True, indent=1)
-    return {DIRECTORY / f"{make.__name__}.json": encoder.encode(make()) + "\n" for make in (cluster, node, job, faults)}
+    boards = (cluster, node, job, faults, usage, hosts)
+    return {DIRECTORY / f"{make.__name__}.json": encoder.encode(make()) + "\n" for make in boards}
 
 
 if __name__ == "__main__":

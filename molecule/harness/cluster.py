@@ -124,6 +124,9 @@ class Cluster:
         job_id = self.head.sh(f"sbatch --parsable {options} <<'END'\n#!/bin/bash\n{script}\nEND", user)
         return Job(self.head, job_id, user)
 
+    def job(self, job_id, user="user1"):
+        return Job(self.head, job_id, user)
+
     def hold(self, options, script="", user="user1"):
         """A job that has run `script`, and now waits to be released."""
         return self.sbatch(options, f"{script}\n{HOLD}", user).says("holding")

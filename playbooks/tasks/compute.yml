@@ -1,3 +1,3 @@
 ---
 - { name: Run slurmd on the compute node, gpuops.slurm._component: { name: slurm_compute }, tags: slurm }
-- { name: Tie SSH logins to jobs, gpuops.slurm._component: { name: pam_adopt }, tags: pam_adopt }
+- { name: Tie SSH logins to jobs, gpuops.slurm._component: { name: pam_adopt }, tags: [pam_adopt, sssd] }

@@ -17,6 +17,7 @@
     { name: gpuops.slurm.users, tasks_from: converge, rolespec_validate: false, apply: { tags: always } }
   when: gpuops.settings.users != []
   tags: users
+- { name: Take users from the directory, gpuops.slurm._component: { name: sssd }, tags: sssd }
 - { name: Install Lmod, gpuops.slurm._component: { name: lmod }, tags: lmod }
 - { name: Install Apptainer, gpuops.slurm._component: { name: apptainer }, tags: apptainer }
 - { name: Install GDRCopy, gpuops.slurm._component: { name: gdrcopy }, tags: [gdrcopy, gpu_stack] }

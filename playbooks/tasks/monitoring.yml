@@ -3,6 +3,7 @@
 - { name: Run the node exporter, gpuops.slurm._component: { name: node_exporter }, tags: node_exporter }
 - { name: Collect Slurm's metrics, gpuops.slurm._component: { name: slurm_metrics }, tags: slurm_metrics }
 - { name: Set up job reports, gpuops.slurm._component: { name: job_reports }, tags: job_reports }
+- { name: Keep the ledger of GPU time, gpuops.slurm._component: { name: usage }, tags: usage }
 - name: Run Prometheus
   ansible.builtin.import_role: { name: gpuops.slurm.prometheus, tasks_from: converge, rolespec_validate: false }
   tags: prometheus

@@ -72,11 +72,18 @@ if TYPE_CHECKING:
         _time_sync,
     )
     from ..module_utils._components._accounting import daemon as accounting
-    from ..module_utils._components._accounting import entities
+    from ..module_utils._components._accounting import entities, groups
     from ..module_utils._components._burn_in import run
-    from ..module_utils._components._monitoring import alertmanager, dcgm_exporter, grafana, node_exporter, prometheus
+    from ..module_utils._components._monitoring import (
+        alertmanager,
+        dcgm_exporter,
+        grafana,
+        node_exporter,
+        prometheus,
+        trial_alert,
+    )
     from ..module_utils._components._nvidia import dcgm, driver, rdma
-    from ..module_utils._components._people import nfs, pam, users
+    from ..module_utils._components._people import nfs, pam, sssd, users
     from ..module_utils._components._slurm import (
         controller,
         daemon,

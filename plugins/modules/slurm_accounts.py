@@ -33,7 +33,10 @@ options:
         description:
           - Any of C(Priority), C(GrpJobs), C(GrpSubmitJobs), C(GrpTRES), C(GrpTRESMins), C(GrpWall), C(MaxWall),
             C(MaxTRESPerJob), C(MaxTRESPerNode), C(MaxTRESPerUser), C(MaxTRESPerAccount), C(MinTRESPerJob),
-            C(MaxJobsPerUser), C(MaxSubmitJobsPerUser) and C(MaxJobsPerAccount).
+            C(MaxJobsPerUser), C(MaxSubmitJobsPerUser), C(MaxJobsPerAccount), C(GrpTRESRunMins),
+            C(MaxTRESMinsPerJob), C(UsageFactor) and C(Flags). V(null) clears one; those not named stay.
+          - C(Preempt) lists the QOS whose jobs this one may preempt. Those say how, by C(PreemptMode) (V(requeue) or
+            V(cancel)), C(GraceTime) and C(PreemptExemptTime). Both times are in seconds.
         type: dict
         default: {}
   accounts:
@@ -64,7 +67,8 @@ options:
       limits:
         description:
           - Any of C(Fairshare), C(Priority), C(GrpJobs), C(GrpSubmitJobs), C(GrpTRES), C(GrpTRESMins), C(GrpWall),
-            C(MaxJobs), C(MaxSubmitJobs), C(MaxTRESPerJob), C(MaxTRESPerNode) and C(MaxWall). V(null) clears one; those
+            C(GrpTRESRunMins), C(MaxTRESMinsPerJob), C(MaxJobs), C(MaxSubmitJobs),
+            C(MaxTRESPerJob), C(MaxTRESPerNode) and C(MaxWall). V(null) clears one; those
             not named stay.
         type: dict
         default: {}
@@ -101,7 +105,8 @@ options:
       limits:
         description:
           - Any of C(Fairshare), C(Priority), C(GrpJobs), C(GrpSubmitJobs), C(GrpTRES), C(GrpTRESMins), C(GrpWall),
-            C(MaxJobs), C(MaxSubmitJobs), C(MaxTRESPerJob), C(MaxTRESPerNode) and C(MaxWall). V(null) clears one; those
+            C(GrpTRESRunMins), C(MaxTRESMinsPerJob), C(MaxJobs), C(MaxSubmitJobs),
+            C(MaxTRESPerJob), C(MaxTRESPerNode) and C(MaxWall). V(null) clears one; those
             not named stay.
         type: dict
         default: {}

@@ -17,7 +17,13 @@ slurm:
       PriorityWeightAssoc: 10000
       PriorityWeightPartition: 10000
       PriorityWeightAge: 1000
+      PreemptMode: $preempt_mode
     required:
+      PreemptType: $preempt_type
       AccountingStorageType: accounting_storage/slurmdbd
       AccountingStorageHost: $head_address
       AccountingStorageTRES: [gres/gpu]
+options:
+  group_files:
+    - { path: /etc/systemd/system/gpuops-group-members.service, file: group-members.service }
+    - { path: /etc/systemd/system/gpuops-group-members.timer, file: group-members.timer }

@@ -11,6 +11,8 @@ files:
     json:
       cluster: settings.cluster_name
       prometheus_url: plan.monitoring.url
+      has_incidents: survey.wanted.repair
+      has_ledger: survey.wanted.usage and (survey.wanted.accounting or plan.joined)
       hang_seconds: settings.hang_seconds
       interval: settings.monitoring_interval
       retention_days: plan.monitoring.survey.settings.prometheus_retention_days

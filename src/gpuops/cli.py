@@ -20,6 +20,8 @@ COMMANDS = {
     "job": ("jobs.command", "say why a job ended, waits or hangs, and how its GPUs fared"),
     "nccl": ("nccl.command", "find the rank that slows a job's collectives, or that they hang on"),
     "repair": ("repair.command", "show the nodes' incidents and repairs, or let halted repairs go on"),
+    "status": ("status.command", "say what is broken, what happened lately, and what needs a person"),
+    "usage": ("usage.command", "say who used, wasted or lost GPU hours"),
 }
 
 

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 MAX_LINE, MAX_ERRORS = 1000, 100_000
 SURVIVED_LINES = 200  # a program that prints this much more has got over an error
+LINES_PER_RANK = 50  # that the others may still print after one rank has failed
 
 # Errors of a rank's own.
 EXCEPTION, GPU_OOM, HOST_OOM, SIGNAL, EXIT = "exception", "gpu-oom", "host-oom", "signal", "exit"
 OWN = (EXCEPTION, GPU_OOM, HOST_OOM, SIGNAL)
+SHELL = "shell"  # scripts often go on after one, so it counts only if nothing else does
 # What others' errors lead to, and what a rank says that it goes on from.
 TIMEOUT, PEER_GONE, TOLD, STOPPED, CAUGHT = "timeout", "peer gone", "told to dump", "stopped", "caught"
 # Slurm's last words.
@@ -41,6 +43,7 @@ _RULES = [
     for kind, pattern in (
         (TIMEOUT, r"Watchdog caught collective operation timeout|Timed out waiting \d+ms for (?:send|recv)"),
         (TOLD, r"Received a dump signal|Observed flight recorder dump signal"),
+        ("", r"(?i)^(?!.*(?:nccl|c10d|gloo|TCPStore))(?=.*(?:warn|retry|reconnect)).*(?:Connection|Broken pipe)"),
         (PEER_GONE, _FOLLOWS),
         (HOST_OOM, r"^(?:\[[\d:T.-]+\] |slurmstepd\S*: )error: Detected \d+ oom.kill event|^MemoryError\b"),
         (STOPPED, r"closing signal SIGTERM|SignalException|error: \*\*\* (?:STEP|JOB) .* CANCELLED|: Terminated$"),
@@ -48,7 +51,7 @@ _RULES = [
         (GPU_OOM, r"Cuda failure (?:2 )?'out of memory'|^CUDA error: out of memory|^[\w.]*OutOfMemoryError"),
         ("", r"ChildFailedError|^Exception raised from|^terminate called|CalledProcessError"),
         (EXCEPTION, r"^(?:[\w.]*(?:Error|Exception)|KeyboardInterrupt)(?::|$)|^CUDA error: |^ +what\(\): "),
-        (EXCEPTION, r": (?:command not found|No such file or directory|Permission denied)$|: can't open file"),
+        (SHELL, r": (?:command not found|No such file or directory|Permission denied)$|: can't open file"),
         (SIGNAL, r"\b(?:Segmentation fault|Bus error|Illegal instruction)\b|^srun: error: .*: Killed$|: +\d+ Killed "),
         (CAUGHT, r"(?i)out of memory|\bOOM\b|\bskipping (?:\w+ )?(?:batch|step|iteration)"),
     )
@@ -73,12 +76,13 @@ def scan(lines: Iterable[str], rank: int | None = None) -> list[Error]:
             ordinary += 1
         elif len(found) < MAX_ERRORS:
             found.append((ordinary, error))
-    # A rank's traceback that PyTorch has labelled was not caught, whatever the other ranks went on to print.
-    return [
-        error
-        for at, error in found
-        if ordinary - at <= SURVIVED_LINES or (error.rank is not None and error.kind != CAUGHT and rank is None)
-    ]
+    # A rank's traceback that PyTorch has labelled was not caught. Only a restart gets over it.
+    ranks = max((error.rank + 1 for _, error in found if error.rank is not None and rank is None), default=0)
+
+    def allowance(error: Error) -> int:
+        return SURVIVED_LINES + LINES_PER_RANK * ranks * (error.rank is not None and error.kind != CAUGHT)
+
+    return [error for at, error in found if ordinary - at <= allowance(error)]
 
 
 def _errors(lines: Iterable[str], own_rank: int | None) -> Iterator[Error | None]:

@@ -10,12 +10,13 @@ import signal
 import socket
 import sys
 import time
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import programs, slurm
 from .errors import Failure
 
-CONNECT_SECONDS, REQUEST_SECONDS, BUSY_SECONDS = 3, 5, 60
+CONNECT_SECONDS, REQUEST_SECONDS, BUSY_SECONDS, HEAD_SECONDS = 3, 5, 60, 30
 MAX_ANSWER = 16 << 20
 
 
@@ -45,6 +46,16 @@ def ask(address: str, port: int, request: str, seconds: float) -> dict[str, Any]
     raise Failure(f"it was too busy to answer for {BUSY_SECONDS} s")
 
 
+def ask_head(unit: str, port: int, request: Mapping[str, Any]) -> dict[str, Any]:
+    controller = re.fullmatch(r"([^(]+)(?:\((.+)\))?", slurm.setting(r"SlurmctldHost\[0\]"))
+    if not controller:
+        raise Failure("scontrol show config names no controller")
+    try:
+        return ask(controller[2] or controller[1], port, credential(json.dumps({"format": 1, **request})), HEAD_SECONDS)
+    except Failure as failure:
+        raise Failure(f"{unit} on {controller[1]}, port {port}: {failure}") from failure
+
+
 def _once(address: str, port: int, request: str, seconds: float) -> bytes:
     with socket.create_connection((address, port), CONNECT_SECONDS) as connection:
         connection.settimeout(seconds)
@@ -62,3 +73,16 @@ def received(max_bytes: int) -> tuple[int, str]:
     if result.status or not (opened := re.fullmatch(r"UID:[^\n]*\((\d+)\)\n*(.*)", result.output, re.DOTALL)):
         raise Failure(f"munge refuses the request: {result.complaint}")
     return int(opened[1]), opened[2]
+
+
+def serve(answer_to: Callable[[int, Any], Mapping[str, Any]], max_bytes: int) -> int:
+    """The other end of ask_head. `answer_to` gets the caller's uid and the request."""
+    try:
+        uid, payload = received(max_bytes)
+        answer = answer_to(uid, json.loads(payload))
+    except (Failure, OSError) as failure:
+        answer = {"error": str(failure)}
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        answer = {"error": "this service does not understand the request"}
+    print(json.dumps({"format": 1, **answer}))
+    return 0

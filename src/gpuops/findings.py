@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -55,3 +56,8 @@ def failures(findings: Iterable[Finding]) -> list[Finding]:
 
 def hardware_faults(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in failures(findings) if finding.remedy]
+
+
+def only_slows(message: str) -> bool:
+    """Heat, the power brake and a slow port take a node out, but end no job."""
+    return bool(re.search(r" is slowed by | runs at [\d.]+ Gb/s", message))

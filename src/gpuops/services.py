@@ -10,6 +10,9 @@ SERVICES = {
     "dcgm-exporter": "monitoring.exporter",
     "gpu-events": "repair.events",
     "hangs": "nccl.hang.monitor",
+    "group-members": "group_members",
+    "homes": "homes",
+    "idle-jobs": "usage.idle",
     "idle-test": "repair.idle",
     "incidents": "repair.registry",
     "notice": "repair.notice",
@@ -20,6 +23,8 @@ SERVICES = {
     "records": "jobs.service",
     "rxdm": "tcpxo.supervisor",
     "tcpxo": "tcpxo.service",
+    "usage": "usage.service",
+    "usage-ledger": "usage.collector",
 }
 
 

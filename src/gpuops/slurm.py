@@ -61,6 +61,45 @@ def table(*command: str, fields: Sequence[str]) -> list[list[str]]:
     return [[row[0].rpartition("\n")[2], *row[1:]] for row in rows]
 
 
+class Listed(NamedTuple):
+    """A node as sinfo lists it."""
+
+    name: str
+    state: str  # see state_in_a_word
+    gpus: int
+    allocated: int
+    reason: str
+    since: int | None  # when the reason was set
+    author: str
+
+    @property
+    def is_out(self) -> bool:
+        return self.state in ("down", "drained", "draining")
+
+
+def state_in_a_word(complete_state: str) -> str:
+    """For a state such as mixed+drain."""
+    flags = set(complete_state.lower().split("+"))
+    if flags & {"powered_down", "powering_up", "powering_down", "future", "reboot_issued"}:
+        return "off"
+    if flags & {"drain", "fail"} and not flags & {"invalid_reg"}:
+        return "draining" if flags & {"allocated", "mixed", "completing"} else "drained"
+    if flags & {"down", "not_responding", "invalid_reg", "error"}:
+        return "down"
+    return complete_state.lower().partition("+")[0]
+
+
+def nodes() -> list[Listed]:
+    fields = ("NodeList", "StateComplete", "Gres", "GresUsed", "Reason", "TimeStamp", "User")
+    found = {}  # a node is listed once per partition
+    for name, flags, gres, used, reason, since, author in table("sinfo", "--Node", fields=fields):
+        found[name] = listed = Listed(name, state_in_a_word(flags), gpus_in(gres), gpus_in(used), "", None, "")
+        # Without accounting, some releases go on showing the reason after a node has been resumed.
+        if listed.is_out and reason != "none":
+            found[name] = listed._replace(reason=reason, since=int(since) if since.isdecimal() else None, author=author)
+    return list(found.values())
+
+
 def addresses() -> dict[str, str]:
     """Of all nodes that the caller may see."""
     return {row[0]: row[1] for row in table("sinfo", "--Node", fields=("NodeList", "NodeAddr"))}
@@ -77,12 +116,27 @@ def setting(key: str) -> str:
     return found[1] if found else ""
 
 
+def has_accounting() -> bool:
+    return "slurmdbd" in setting("AccountingStorageType")
+
+
 def hides_jobs() -> bool:
     return "jobs" in setting("PrivateData").split(",")
 
 
 def update_node(name: str, *settings: str) -> None:
     programs.run("scontrol", "update", f"NodeName={name}", *settings, seconds=SECONDS)
+
+
+def notify(job_id: int, line: str) -> None:
+    """On the job's standard error. scontrol would read 12_3 as 12, which is another task of that array."""
+    programs.run("scontrol", "notify", str(job_id), line, seconds=SECONDS)
+
+
+def gpus_allocated(tres: str) -> int:
+    """From a list such as cpu=2,gres/gpu=4,gres/gpu:h100=4. A site may track only the types."""
+    counts = dict(re.findall(r"(?:^|,)gres/gpu(:[^=,]*)?=(\d+)", tres))
+    return int(counts[""]) if "" in counts else sum(map(int, counts.values()))
 
 
 def jobs_on(name: str) -> set[int]:

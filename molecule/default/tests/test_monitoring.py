@@ -73,7 +73,11 @@ def test_a_hardware_xid_pages_and_an_applications_does_not(cluster, head, gpu01,
     until(lambda: "gpu01 GPU 3 has the hardware fault Xid 79." in head.sh("cat /run/paged"))
     alerts = [alert for line in head.sh("cat /run/paged").splitlines() for alert in json.loads(line)["alerts"]]
     assert not [alert for alert in alerts if alert["labels"].get("xid") == "13"]
+    cluster.play("verify", "--limit=head", verify_alert="warn")
+    assert "This is a test from the playbook verify" in head.sh("cat /run/paged")
+    assert "reaches nobody" in cluster.refused("--limit=head", playbook="verify", verify_alert="info").said
     head.sh("systemctl stop webhook")
+    assert "was not delivered" in cluster.refused("--limit=head", playbook="verify", verify_alert="page").said
     cluster.site("--tags=alertmanager", "--limit=head")
 
 
@@ -155,7 +159,7 @@ def test_grafana_takes_its_own_password_and_only_over_tls(head):
             return connection.getresponse().read().count(b"gpuops-")
 
     password = head.sh("cat /etc/gpuops/grafana/admin-password")
-    for given, count in ((password, 4), ("admin", 0)):
+    for given, count in ((password, 6), ("admin", 0)):
         assert dashboards(given, http.client.HTTPSConnection(head.address, 3000, context=trusting)) == count
     with pytest.raises((OSError, http.client.HTTPException)):
         dashboards(password, http.client.HTTPConnection(head.address, 3000))

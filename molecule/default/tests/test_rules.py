@@ -49,6 +49,17 @@ def state(firing, quiet):
     )
 
 
+def share(part, whole, firing, quiet, labels=""):
+    return either(firing, quiet, lambda n: host(f"node_{part}", n, labels), host(f"node_{whole}", "100", labels))
+
+
+def drained_of_ten(count, reason="fan"):
+    states = [f'state="drained",reason="{reason}"'] * count + ['state="idle"'] * (10 - count)
+    return [*SLURM_UP, *(host("gpuops_slurm_node", "1", f',slurm_node="m{n}",{its}') for n, its in enumerate(states))]
+
+
+HOME = ',mountpoint="/home",fstype="nfs4"'
+MOUNT = host("gpuops_recorded_mount", "1", ',mountpoint="/home"')
 PORT = ',device="mlx5_0",port="1"'
 RECORDED_PORT = host("gpuops_recorded_port", "1", PORT)
 COLLECTED = host("gpuops_slurm_collected_timestamp_seconds", "0+60")
@@ -89,6 +100,18 @@ CASES = {
         lambda values: host("node_filesystem_avail_bytes", values, ROOT),
         host("node_filesystem_size_bytes", "100", ROOT),
     ),
+    "DiskAlmostFull page": share("filesystem_avail_bytes", "filesystem_size_bytes", "1", "3", ROOT),
+    "DiskAlmostOutOfInodes warn": share("filesystem_files_free", "filesystem_files", "4", "6", ROOT),
+    "MountNotWorking page": either("1", "0", lambda values: host("node_filesystem_device_error", values, HOME), MOUNT),
+    "HostMemoryLow warn": share("memory_MemAvailable_bytes", "memory_MemTotal_bytes", "1", "3"),
+    "HostMemoryErrors page": either("1", "0", lambda values: host("node_edac_uncorrectable_errors_total", values)),
+    "ClockWrong warn": either("-40+60", "20+60", lambda values: host("node_time_seconds", values)),
+    "BackupTooOld warn": either("-605000", "-500000", lambda at: host("gpuops_backup_timestamp_seconds", at)),
+    "SlurmAccountingDown warn": of_slurm("accounting_up", "0", "1"),
+    "SlurmDaemonFailed warn": either(
+        "slurmd", "cron", lambda unit: host("node_systemd_unit_state", "1", f',name="{unit}.service",state="failed"')
+    ),
+    "ManyNodesOut page": (drained_of_ten(3), drained_of_ten(2)),
     "InfinibandCountersMissing info": either("0", "1", collector, RECORDED_PORT),
     "InfinibandDown page": (
         [host("node_infiniband_state_id", "1", PORT), RECORDED_PORT],
@@ -106,6 +129,8 @@ CASES = {
     "SlurmJobsFailing page": of_slurm("jobs", "30", "20", ',state="node_fail"', COMPLETED),
 }
 MORE = [
+    ("MountNotWorking page", [MOUNT, host("node_scrape_collector_success", "1", ',collector="filesystem"')], True),
+    ("ManyNodesOut page", drained_of_ten(5, "gpuops: maintenance: rolling update"), False),
     ("GpuHardwareXid page", [host("gpuops_gpu_xid", "1", ',gpu="0",xid="62",class="fail"')], True),
     ("GpuMissing page", [host("gpuops_recorded_gpus", "8"), DCGM_UP], True),
     ("InfinibandDown page", [host("node_infiniband_state_id", "4", PORT), RECORDED_PORT], False),

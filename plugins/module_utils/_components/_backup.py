@@ -9,17 +9,19 @@ import json
 import os
 import shutil
 import socket
+import sqlite3
 import tarfile
 import tempfile
 import time
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from pathlib import Path, PurePosixPath
 from typing import Any, TypedDict
 
 from .._shared.errors import Failure
 from .._system import _files, _systemd
-from .._system._commands import run
+from .._system._commands import attempt, run
 from .._system._host import STATE_DIRECTORY, Host
 from ._accounting import database
 from ._slurm import client
@@ -32,10 +34,12 @@ KEPT = STATE_DIRECTORY / "backups"
 MANIFEST, DATABASE, STATE, MUNGE_KEY = "manifest.json", "database.sql", "state", "munge.key"
 # Notes in PENDING: the id that the replaced controller would have given next, and what the other hosts know.
 NEXT_ID, SURVEYS = "next-job-id", "surveys.json"
+LEDGER = STATE_DIRECTORY / "usage" / "ledger.sqlite"
 # By name in the archive. These go straight back to their places.
 PLACES = {
     "nodes": STATE_DIRECTORY / "nodes",
     "incidents": STATE_DIRECTORY / "incidents",
+    "group-members.json": STATE_DIRECTORY / "group-members.json",
     "grafana-password": Path("/etc/gpuops/grafana/admin-password"),
 }
 # slurmctld writes its state no later than this after a change.
@@ -95,6 +99,8 @@ def _gather(parts: Path, state: Path, parameters: Parameters) -> None:
     for name, place in {**PLACES, MUNGE_KEY: Path("/etc/munge/munge.key"), "etc-slurm": Path("/etc/slurm")}.items():
         for path in _walk(place) if place.is_dir() else [place]:
             _copy(path, parts / name / path.relative_to(place))
+    if LEDGER.exists():
+        _copy_ledger(parts / "usage" / LEDGER.name)
     if accounting := database.in_use():
         accounting.dump(parts / DATABASE)
     sums = {str(path.relative_to(parts)): _files.sha256(path) for path in _walk(parts)}
@@ -104,6 +110,16 @@ def _gather(parts: Path, state: Path, parameters: Parameters) -> None:
         "host": socket.gethostname(),
     }
     (parts / MANIFEST).write_text(json.dumps({"format": FORMAT, "time": time.time(), **about, "files": sums}, indent=1))
+
+
+def _copy_ledger(target: Path) -> None:
+    """It is written each minute. A damaged one must not keep the rest from being saved."""
+    target.parent.mkdir()
+    try:
+        with closing(sqlite3.connect(LEDGER, timeout=60)) as source, closing(sqlite3.connect(target)) as copy:
+            source.backup(copy)
+    except sqlite3.DatabaseError:
+        shutil.copyfile(LEDGER, target)
 
 
 def _walk(directory: Path) -> Iterator[Path]:
@@ -166,6 +182,7 @@ def restore(host: Host, parameters: Restore) -> dict[str, Any]:
         (parts := Path(scratch, "parts")).mkdir(mode=0o700)
         manifest = unpack(Path(parameters["archive"]), parts)
         _check_fits(manifest, parts, parameters)
+        _restore_ledger(parts / "usage" / LEDGER.name)
         for name, place in PLACES.items():
             for path in _walk(parts / name) if (parts / name).is_dir() else filter(Path.exists, [parts / name]):
                 target = place / path.relative_to(parts / name)
@@ -185,6 +202,15 @@ def restore(host: Host, parameters: Restore) -> dict[str, Any]:
         shutil.rmtree(PENDING, ignore_errors=True)
         parts.rename(PENDING)
     return {"made": time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(manifest["time"]))}
+
+
+def _restore_ledger(saved: Path) -> None:
+    """Like the accounting database, it goes back to the time of the backup."""
+    if saved.exists():
+        attempt("systemctl", "stop", "gpuops-usage-ledger.timer", "gpuops-usage-ledger.service")
+        shutil.rmtree(LEDGER.parent, ignore_errors=True)
+        saved.parent.chmod(0o700)
+        saved.parent.rename(LEDGER.parent)
 
 
 def _check_fits(manifest: Mapping[str, Any], parts: Path, parameters: Restore) -> None:

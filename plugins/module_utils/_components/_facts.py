@@ -11,6 +11,7 @@ from .._system import _files, _hardware, _lock, _platform, _systemd
 from .._system._host import STATE_DIRECTORY
 from .._system._packages import manager
 from . import _backup, _job_hooks, _records, _role_settings, _rollout, _spank, _time_sync
+from ._accounting import groups
 from ._nvidia import facts as nvidia
 from ._slurm import client, foreign
 from ._tcpxo import hardware as tcpxo
@@ -43,6 +44,7 @@ class Facts(_platform.Platform, _hardware.Hardware):
     components: list[str]
     role_settings: _role_settings.Stored
     jobs_with_changes: list[str]
+    has_account_groups: bool
 
 
 def _controller_runs() -> bool:
@@ -71,6 +73,7 @@ def gather(asked: Questions) -> Facts:
         "components": [name for name, traces in asked["traces"].items() if any(map(os.path.lexists, traces))],
         "role_settings": _role_settings.load(),
         "jobs_with_changes": _job_hooks.jobs_with_changes(),
+        "has_account_groups": groups.SETTINGS.exists(),
     }
 
 

@@ -9,7 +9,8 @@ OURS = "gpuops: "
 MAINTENANCE = f"{OURS}maintenance: "
 # Repair resumes a node only once it has proved it. Under the second prefix it has given up.
 REPAIRING, GIVEN_UP = f"{OURS}repair: ", f"{OURS}needs a person: "
-UNKILLABLE, NOT_RESPONDING = "Kill task failed", "Not responding"  # Slurm's own reasons
+# Slurm's own reasons. A person's may start with the same words.
+UNKILLABLE, NOT_RESPONDING = re.compile(r"Kill task failed( \(JobId=[^()]*\))?"), "Not responding"
 OUT_OF_SERVICE = frozenset({"DRAIN", "DOWN", "FAIL"})
 
 
@@ -22,9 +23,10 @@ def parse(state: str, reason: str) -> tuple[frozenset[str], str]:
 
 
 def hooks_may_resume(reason: str) -> bool:
-    return reason.startswith((OURS, UNKILLABLE)) and not reason.startswith((MAINTENANCE, REPAIRING, GIVEN_UP))
+    is_ours = reason.startswith(OURS) and not reason.startswith((MAINTENANCE, REPAIRING, GIVEN_UP))
+    return is_ours or bool(UNKILLABLE.fullmatch(reason))
 
 
 def ends_by_itself(reason: str) -> bool:
     """Whether the periodic check or Slurm will resume the node without being told to."""
-    return hooks_may_resume(reason) or reason.startswith(NOT_RESPONDING)
+    return hooks_may_resume(reason) or reason == NOT_RESPONDING

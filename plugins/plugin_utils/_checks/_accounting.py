@@ -15,6 +15,8 @@ def check(settings: Settings) -> None:
         entities.check(declared)
     except Failure as failure:
         raise Failure(f"gpuops_accounting_*: {failure}") from failure
+    if any(account["groups"] for account in settings.accounting_accounts) and settings.runtime_state == "absent":
+        raise Failure("the groups of gpuops_accounting_accounts need gpuops_runtime_state=present")
     if not (database := settings.accounting_database):
         return
     for key in (key for key in ("host", "name", "user") if not re.fullmatch(r"[\w.@-]+", database[key])):

@@ -11,7 +11,7 @@ from ...module_utils._components._slurm import release
 from ...module_utils._shared.errors import Failure
 from .._model import _components
 from .._model._settings import Settings
-from .._software import _counters, _nvidia, _receivers, _scripts, _tcpxo
+from .._software import _counters, _directory, _nvidia, _receivers, _scripts, _tcpxo
 from . import _accounting, _people
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}")
@@ -28,6 +28,8 @@ RANGES = {
     "tcpxo_boot_seconds": (1, 1800),
     "repair_same_fault": (1, 100),
     "repair_per_week": (1, 100),
+    "idle_seconds": (15, 86400),
+    "idle_grace_seconds": (0, 86400),
     "lock_seconds": (5, 86400),
     "burn_in_diag_level": (0, 4),
     "burn_in_tolerance_percent": (1, 90),
@@ -52,6 +54,8 @@ def check(settings: Settings) -> None:
     _check_dump_and_cache_paths(settings)
     _nvidia.check(settings)
     _receivers.check(settings)
+    _directory.check(settings)
+    _directory.authority(settings)
     _tcpxo.check(settings)
     _scripts.of_hooks(settings)
     _scripts.of_repair(settings)
@@ -65,7 +69,20 @@ def check(settings: Settings) -> None:
 
 def check_cluster_wide(settings: Settings) -> None:
     _accounting.check(settings)
+    _check_idle_jobs(settings)
     _people.check(settings)
+
+
+def _check_idle_jobs(settings: Settings) -> None:
+    if not settings.idle_cancel_partitions and not settings.idle_cancel_qos:
+        return
+    if settings.usage_state == "absent" or settings.prometheus_state == "absent":
+        raise Failure("gpuops_idle_cancel_* need gpuops_usage_state and gpuops_prometheus_state to be present")
+    if settings.manage_slurm and settings.idle_cancel_qos and settings.accounting_state == "absent":
+        raise Failure("gpuops_idle_cancel_qos needs gpuops_accounting_state=present, without which no job has a QOS")
+    for name in settings.idle_cancel_partitions if settings.manage_slurm else ():
+        if name not in settings.slurm_partitions:
+            raise Failure(f"gpuops_idle_cancel_partitions names {name!r:.60}, which gpuops_slurm_partitions lacks")
 
 
 def check_identity(settings: Settings) -> None:

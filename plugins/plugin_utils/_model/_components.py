@@ -59,8 +59,8 @@ def is_on(component: Component, settings: Settings) -> bool:
 def wanted(settings: Settings) -> dict[str, bool]:
     """By role, and for the features that depend on several settings."""
     found = {name: is_on(component, settings) for name, component in declared().items()}
-    # The keys of gpuops_users open every compute node, and with it other jobs' GPUs.
-    found["pam_adopt"] &= settings.pam_adopt_state is not None or bool(settings.users)
+    # The keys of gpuops_users or a directory open every compute node, and with it other jobs' GPUs.
+    found["pam_adopt"] &= settings.pam_adopt_state is not None or bool(settings.users) or found["sssd"]
     found["repair"] &= found["job_hooks"]
     found["common"] &= settings.manage_slurm  # it edits /etc/hosts
     # Applied by itself, PreConf may come before the library.

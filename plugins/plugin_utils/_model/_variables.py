@@ -183,6 +183,15 @@ class Variables:
     slurm_conf_path: str | None
     leave: bool
     slurm_metrics_state: str
+    sssd_state: str
+    sssd_urls: list[str]
+    sssd_search_base: str | None
+    sssd_login_groups: list[str]
+    sssd_ca_file: str | None
+    sssd_bind_dn: str | None
+    sssd_bind_password: str | None
+    sssd_schema: str
+    sssd_settings: dict[str, Any]
     tcpxo_state: str
     tcpxo_version: str
     tcpxo_rxdm: str
@@ -200,6 +209,12 @@ class Variables:
     tcpxo_helper_packages: list[dict[str, Any]]
     time_sync_state: str | None
     time_servers: list[str]
+    usage_state: str
+    idle_seconds: int
+    idle_cancel_partitions: list[str]
+    idle_cancel_qos: list[str]
+    idle_grace_seconds: int
     users: list[dict[str, Any]]
     verify_user: str
     verify_timeout: int
+    verify_alert: str | None

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import json
+
 from ...module_utils._components import _common, _image, _munge, _time_sync
-from ...module_utils._components._people import nfs, pam, users
+from ...module_utils._components._people import nfs, pam, sssd, users
+from ...module_utils._shared.errors import Failure
+from .._software import _directory
 from .._software._survey import Survey
 from ._step import Result, Step, step_of
 
@@ -108,6 +112,34 @@ def users_on_file_servers(step: Step) -> None:
 def users_on_other_hosts(step: Step) -> None:
     if step.settings.users and step.task.host not in step.plan.shares.servers:
         step.change(users.converge, step.settings.users)
+
+
+@step_of("sssd")
+def directory(step: Step) -> None:
+    settings = step.settings.replace({"sssd_bind_password": step.settings_with_secrets().sssd_bind_password})
+    password = settings.sssd_bind_password
+    if step.wanted and bool(password) != bool(settings.sssd_bind_dn):
+        raise Failure("gpuops_sssd_bind_dn and gpuops_sssd_bind_password go together; set both or neither")
+    served = [
+        its["path"] for its in step.plan.shares.all if (its["server"], its["state"]) == (step.task.host, "present")
+    ]
+    words = [*(f"--group={group}" for group in settings.sssd_login_groups), *(f"--under={path}" for path in served)]
+    arguments = " ".join(json.dumps(word, ensure_ascii=False) for word in words)
+    parameters = sssd.Parameters(
+        **step.declared(),
+        directory=sssd.Directory(
+            urls=settings.sssd_urls,
+            search_base=settings.sssd_search_base or "",
+            authority=_directory.authority(settings) if step.wanted else None,
+            bind_dn=settings.sssd_bind_dn,
+            password=password,
+        ),
+        configuration=step.template("sssd.conf.j2", domain=_directory.domain(settings)),
+        login_groups=settings.sssd_login_groups,
+        server_files=step.files(step.component.options["server_files"], arguments=arguments),
+        serves_homes=bool(served) and step.survey.wanted["runtime"],
+    )
+    step.change(sssd.converge, parameters, password)
 
 
 @step_of("pam_adopt")

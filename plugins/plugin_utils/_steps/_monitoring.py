@@ -5,21 +5,30 @@ from __future__ import annotations
 import re
 
 from ...module_utils._components import _firewall, _software
-from ...module_utils._components._monitoring import alertmanager, dcgm_exporter, grafana, node_exporter, prometheus
+from ...module_utils._components._monitoring import (
+    alertmanager,
+    dcgm_exporter,
+    grafana,
+    node_exporter,
+    prometheus,
+    trial_alert,
+)
+from ...module_utils._shared.errors import Failure
 from ...module_utils._system._package_manager import Repository
 from .._model._paths import ROLES
 from .._planner import _monitoring
 from .._software import _counters, _pins, _receivers
 from . import _templates
-from ._step import Step, declared_software, step_of
+from ._step import Result, Step, declared_software, step_of
 
-RECORDS_PORT, INCIDENTS_PORT, ALERTMANAGER_PORT = 942, 943, 9093
+OUR_PORTS, ALERTMANAGER_PORT = (942, 943, 944), 9093  # job records, incidents and usage
+IDLE_TIME = r"for: \w+(?= +# gpuops_idle_seconds)"
 
 
 @step_of("firewall")
 def firewall(step: Step) -> None:
     exporters = (component.scrape["port"] for component in _monitoring.exporters())
-    ports = sorted({RECORDS_PORT, INCIDENTS_PORT, _monitoring.PROMETHEUS_PORT, ALERTMANAGER_PORT, *exporters})
+    ports = sorted({*OUR_PORTS, _monitoring.PROMETHEUS_PORT, ALERTMANAGER_PORT, *exporters})
     rules = step.template("firewall.nft.j2", ports=ports)
     step.change(_firewall.converge, _firewall.Parameters(**step.declared(), rules=rules))
 
@@ -82,7 +91,8 @@ def server(step: Step) -> None:
         retention_gb=step.settings.prometheus_retention_gb,
         configuration={
             "prometheus.yml": step.template("prometheus.yml.j2", jobs=jobs),
-            **{f"rules/{name}": step.file(name) for name in ("recording.yml", "alerts.yml")},
+            "rules/recording.yml": step.file("recording.yml"),
+            "rules/alerts.yml": re.sub(IDLE_TIME, f"for: {step.settings.idle_seconds}s", step.file("alerts.yml")),
         },
         targets=step.plan.targets,
     )
@@ -105,6 +115,20 @@ def alerts(step: Step) -> None:
         step.task.warnings.append(
             "alerts reach nobody, because gpuops_alertmanager_receivers is empty; see docs/monitoring.md"
         )
+
+
+@step_of("verify", "alert", once=True)
+def send_test_alert(step: Step) -> Result:
+    survey = step.plan.monitoring.survey
+    if not survey.wanted["alertmanager"]:
+        raise Failure("gpuops_verify_alert needs our own Alertmanager, which this cluster does not have")
+    parameters = trial_alert.Parameters(
+        address=f"127.0.0.1:{ALERTMANAGER_PORT}",
+        unit=survey.system.of_role("alertmanager")["unit"],
+        cluster=step.settings.cluster_name,
+        severity=str(step.settings.verify_alert),
+    )
+    return step.task.change(trial_alert.send, parameters, kind="waits")
 
 
 @step_of("grafana", once=True)

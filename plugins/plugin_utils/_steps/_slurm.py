@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 
 from ...module_utils._components._accounting import daemon as accounting
-from ...module_utils._components._accounting import entities
+from ...module_utils._components._accounting import entities, groups
 from ...module_utils._components._slurm import controller, daemon, join
 from ...module_utils._shared.errors import Failure
 from .._model import _components
@@ -41,6 +41,12 @@ def accounts(step: Step) -> None:
     declared = {kind: getattr(step.settings, f"accounting_{kind}") for kind in entities.KINDS}
     if step.wanted and any(declared.values()):
         step.change(entities.converge, declared)
+    present = (account for account in declared["accounts"] if step.wanted and account["state"] == "present")
+    by_account = {account["name"].lower(): account["groups"] for account in present if account["groups"]}
+    if by_account or step.survey.facts["has_account_groups"]:
+        users = [{"name": user["name"], "accounts": user["accounts"]} for user in declared["users"]]
+        files = step.files(step.component.options["group_files"])
+        step.change(groups.converge, groups.Parameters(files=files, groups=by_account, users=users))
 
 
 @step_of("accounting", "remove", once=True)

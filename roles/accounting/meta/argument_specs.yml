@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Keep a history of jobs, and declare accounts and limits
     description:
-      - slurmdbd runs on the head. Once users are declared here, limits are enforced, and only users with an account can
+      - slurmdbd runs on the head. Once users or groups are declared here, limits are enforced, and only users with an account can
         submit.
     examples: |
       - hosts: slurm_head
@@ -64,7 +64,10 @@ argument_specs:
             description:
               - Any of C(Priority), C(GrpJobs), C(GrpSubmitJobs), C(GrpTRES), C(GrpTRESMins), C(GrpWall), C(MaxWall),
                 C(MaxTRESPerJob), C(MaxTRESPerNode), C(MaxTRESPerUser), C(MaxTRESPerAccount), C(MinTRESPerJob),
-                C(MaxJobsPerUser), C(MaxSubmitJobsPerUser) and C(MaxJobsPerAccount).
+                C(MaxJobsPerUser), C(MaxSubmitJobsPerUser), C(MaxJobsPerAccount), C(GrpTRESRunMins),
+                C(MaxTRESMinsPerJob), C(UsageFactor) and C(Flags). V(null) clears one; those not named stay.
+              - C(Preempt) lists the QOS whose jobs this one may preempt. Those say how, by C(PreemptMode) (V(requeue) or
+                V(cancel)), C(GraceTime) and C(PreemptExemptTime). Both times are in seconds.
       gpuops_accounting_accounts:
         type: list
         elements: dict
@@ -84,6 +87,13 @@ argument_specs:
           parent:
             type: str
             description: The parent account.
+          groups:
+            type: list
+            elements: str
+            default: []
+            description:
+              - Groups, as from a directory, whose members are the account's users. The head looks every five minutes.
+                If one of the groups is unknown or empty, nobody is removed.
           qos:
             type: list
             elements: str
@@ -96,7 +106,8 @@ argument_specs:
             default: {}
             description:
               - Any of C(Fairshare), C(Priority), C(GrpJobs), C(GrpSubmitJobs), C(GrpTRES), C(GrpTRESMins), C(GrpWall),
-                C(MaxJobs), C(MaxSubmitJobs), C(MaxTRESPerJob), C(MaxTRESPerNode) and C(MaxWall). V(null) clears one;
+                C(GrpTRESRunMins), C(MaxTRESMinsPerJob), C(MaxJobs), C(MaxSubmitJobs),
+                C(MaxTRESPerJob), C(MaxTRESPerNode) and C(MaxWall). V(null) clears one;
                 those not named stay.
       gpuops_accounting_users:
         type: list
@@ -135,5 +146,6 @@ argument_specs:
             default: {}
             description:
               - Any of C(Fairshare), C(Priority), C(GrpJobs), C(GrpSubmitJobs), C(GrpTRES), C(GrpTRESMins), C(GrpWall),
-                C(MaxJobs), C(MaxSubmitJobs), C(MaxTRESPerJob), C(MaxTRESPerNode) and C(MaxWall). V(null) clears one;
+                C(GrpTRESRunMins), C(MaxTRESMinsPerJob), C(MaxJobs), C(MaxSubmitJobs),
+                C(MaxTRESPerJob), C(MaxTRESPerNode) and C(MaxWall). V(null) clears one;
                 those not named stay.

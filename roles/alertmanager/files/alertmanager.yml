@@ -15,4 +15,4 @@ inhibit_rules:
     equal: [cluster, node]
   - source_matchers: [severity="page"]
     target_matchers: [severity="warn"]
-    equal: [cluster, alertname, node]
+    equal: [cluster, alertname, node, mountpoint]

@@ -13,7 +13,7 @@ argument_specs:
         type: str
         choices: [present, absent]
         context: { cluster_wide: true }
-        description: By default V(present) where we manage Slurm and C(gpuops_users) is not empty.
+        description: By default V(present) where we manage Slurm, and users come from C(gpuops_users) or SSSD.
       gpuops_pam_admins:
         type: list
         elements: str

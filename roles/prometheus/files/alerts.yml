@@ -112,11 +112,11 @@ groups:
           summary: "The collectives of job {{ $labels.job_id }} have stopped."
           action: "Its owner is told. Run gpuops nccl hang {{ $labels.job_id }} for the rank that it waits for."
       - alert: GpuIdleInJob
-        expr: gpuops:gpu_job:info and on (UUID) gpuops:gpu_utilization:ratio < 0.02
-        for: 45m
+        expr: gpuops:gpu_job_idle:bool == 1
+        for: 45m  # gpuops_idle_seconds
         labels: { severity: info }
         annotations:
-          summary: "Job {{ $labels.job_id }} has left {{ $labels.node }} GPU {{ $labels.gpu }} idle for 45 minutes."
+          summary: "Job {{ $labels.job_id }} keeps {{ $labels.node }} GPU {{ $labels.gpu }} idle."
           action: "See gpuops job {{ $labels.job_id }}, and ask its owner."
 
   - name: gpuops-repair-alerts
@@ -162,6 +162,53 @@ groups:
         annotations:
           summary: "{{ $labels.node }} has less than 10% free on {{ $labels.mountpoint }}."
           action: "Make room. On the head, a full disk keeps Slurm from accepting jobs and saving its queue."
+      - alert: DiskAlmostFull
+        expr: gpuops:node_disk_free:ratio < 0.02
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.node }} has less than 2% free on {{ $labels.mountpoint }}."
+          action: "Make room now. du -xh --max-depth=2 on that directory shows what takes it."
+      - alert: DiskAlmostOutOfInodes
+        expr: gpuops:node_inodes_free:ratio < 0.05
+        for: 10m
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} can make few more files on {{ $labels.mountpoint }}."
+          action: "Remove small files. du -x --inodes --max-depth=2 on that directory shows where they are."
+      - alert: MountNotWorking
+        expr: gpuops:node_mount_working:bool == 0
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.mountpoint }} is missing, stale or hung on {{ $labels.node }}."
+          action: "If many hosts say so, check the file server. Otherwise read dmesg there, and mount it again."
+      - alert: HostMemoryLow
+        expr: gpuops:node_memory_available:ratio < 0.02
+        for: 10m
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.node }} has less than 2% of its memory left."
+          action: "Look for a large process outside any job with systemd-cgtop -m, and for files in /dev/shm."
+      - alert: HostMemoryErrors
+        expr: gpuops:node_memory_uncorrected:total > 0
+        labels: { severity: page }
+        annotations:
+          summary: "The main memory of {{ $labels.node }} has had uncorrected errors."
+          action: "Drain the node. dmesg or the BMC's event log names the DIMM to replace."
+      - alert: ClockWrong
+        expr: abs(gpuops:node_clock_offset:seconds) > 30
+        for: 10m
+        labels: { severity: warn }
+        annotations:
+          summary: "The clock of {{ $labels.node }} is more than 30 s off that of the monitoring host."
+          action: "Read chronyc tracking there. At five minutes munge refuses the host, and its jobs fail."
+      - alert: BackupTooOld
+        expr: gpuops:backup_age:seconds > 7 * 86400
+        labels: { severity: warn }
+        annotations:
+          summary: "The head has not been backed up for more than seven days."
+          action: "Run the playbook backup, and have cron or your CI run it each day."
       - alert: InfinibandCountersMissing
         expr: gpuops:port_counters:bool == 0
         for: 10m
@@ -199,6 +246,29 @@ groups:
         annotations:
           summary: "Slurm's controller does not answer, so no job can start."
           action: "On the head, read systemctl status slurmctld gpuops-slurm-metrics.timer."
+      - alert: SlurmAccountingDown
+        expr: gpuops:slurm_accounting:up == 0
+        for: 5m
+        labels: { severity: warn }
+        annotations:
+          summary: "slurmdbd does not answer. Jobs go on, and the controller keeps their records for a while."
+          action: "On the head, read systemctl status slurmdbd mariadb."
+      - alert: SlurmDaemonFailed
+        expr: gpuops:node_daemon_failed:bool == 1
+        for: 5m
+        labels: { severity: warn }
+        annotations:
+          summary: "{{ $labels.name }} has failed on {{ $labels.node }}, or keeps restarting."
+          action: "Read journalctl -u {{ $labels.name }} there."
+      - alert: ManyNodesOut
+        expr: |
+          (count by (cluster) (gpuops:slurm_node:info{state=~"down|drained|draining",reason!~"gpuops: maintenance: .*"})
+            > 2) / count by (cluster) (gpuops:slurm_node:info) > 0.2
+        for: 10m
+        labels: { severity: page }
+        annotations:
+          summary: "More than a fifth of the nodes are drained or down."
+          action: "Run gpuops status, which groups them by their reason, and look for a cause that they share."
       - alert: SlurmNodeDown
         expr: gpuops:slurm_node:info{state="down"}
         for: 2m

@@ -64,6 +64,11 @@ groups:
       # Join other series to this one on UUID.
       - record: gpuops:gpu_job:info
         expr: group by (cluster, node, gpu, UUID, job_id, user, account) (gpuops_gpu_job)
+      # It has no value for a GPU without a reading.
+      - record: gpuops:gpu_job_idle:bool
+        expr: |
+          gpuops:gpu_job:info
+          * on (cluster, UUID) group_left () max by (cluster, UUID) (gpuops:gpu_utilization:ratio) < bool 0.02
 
   - name: gpuops-faults
     rules:
@@ -122,6 +127,30 @@ groups:
           min by (cluster, node, mountpoint) (
             node_filesystem_avail_bytes{exporter="node",fstype!~"tmpfs|squashfs|fuse.*"}
             / (node_filesystem_size_bytes > 0))
+      - record: gpuops:node_inodes_free:ratio
+        expr: |
+          min by (cluster, node, mountpoint) (
+            node_filesystem_files_free{exporter="node",fstype!~"tmpfs|squashfs|fuse.*"} / (node_filesystem_files > 0))
+      # The exporter is not root, and may not look at some local mounts. Only those of the network can hang.
+      - record: gpuops:node_mount_working:bool
+        expr: |
+          1 - max by (cluster, node, mountpoint) (
+            node_filesystem_device_error{exporter="node",fstype=~"nfs4?|lustre|gpfs|beegfs|ceph|cifs|wekafs"})
+          or 0 * max by (cluster, node, mountpoint) (gpuops_recorded_mount)
+            and on (cluster, node) node_scrape_collector_success{collector="filesystem"} == 1
+      - record: gpuops:node_memory_available:ratio
+        expr: min by (cluster, node) (node_memory_MemAvailable_bytes{exporter="node"} / node_memory_MemTotal_bytes)
+      - record: gpuops:node_memory_uncorrected:total
+        expr: sum by (cluster, node) (node_edac_uncorrectable_errors_total{exporter="node"})
+      # Against the clock of the monitoring host.
+      - record: gpuops:node_clock_offset:seconds
+        expr: max by (cluster, node) (node_time_seconds{exporter="node"} - timestamp(node_time_seconds))
+      - record: gpuops:node_daemon_failed:bool
+        expr: |
+          max by (cluster, node, name) (node_systemd_unit_state{
+            exporter="node",name=~"(slurmctld|slurmdbd|slurmd|sackd|munge)[.]service",state=~"failed|activating"})
+      - record: gpuops:backup_age:seconds
+        expr: time() - max by (cluster) (gpuops_backup_timestamp_seconds)
       - record: gpuops:node_ethernet_sent:bytes_per_second
         expr: |
           sum by (cluster, node) (
@@ -174,6 +203,10 @@ groups:
       - record: gpuops:slurm_scheduler_cycle:seconds
         expr: |
           max by (cluster) (gpuops_slurm_scheduler_cycle_seconds)
+          and on (cluster) gpuops:slurm:up == 1
+      - record: gpuops:slurm_accounting:up
+        expr: |
+          max by (cluster) (gpuops_slurm_accounting_up)
           and on (cluster) gpuops:slurm:up == 1
       - record: gpuops:slurm_accounting_backlog:count
         expr: |

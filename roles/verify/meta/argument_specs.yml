@@ -19,3 +19,8 @@ argument_specs:
         default: 60
         context: { cluster_wide: true }
         description: Seconds that a job may wait for a busy node, before that node counts as not verified.
+      gpuops_verify_alert:
+        type: str
+        choices: [page, warn, info]
+        context: { cluster_wide: true, one_run: true }
+        description: Also sends an alert of this severity through Alertmanager, and fails unless it is delivered.

@@ -9,3 +9,10 @@
   gpuops.slurm._component: { name: verify }
   become: true
   throttle: 1
+
+- name: Send a test alert
+  gpuops.slurm._component: { name: verify, step: alert }
+  become: true
+  delegate_to: "{{ lookup('gpuops.slurm.planned', 'monitoring_host') }}"
+  run_once: "{{ preflight_role is not defined }}"
+  when: gpuops.settings.verify_alert is not none

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from .. import spreadsheet
 from .results import PERCENTILES
 from .runs import Run
 
@@ -108,13 +109,6 @@ def notes(runs: list[Run]) -> dict[str, list[str]]:
     }
 
 
-def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(value, str) and (value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))):
-        return f"'{value}"
-    return round(value, 3) if isinstance(value, float) else value
-
-
 def as_csv(runs: list[Run]) -> str:
     output = io.StringIO()
     writer = csv.writer(output, quoting=csv.QUOTE_NONNUMERIC)
@@ -124,7 +118,7 @@ def as_csv(runs: list[Run]) -> str:
         # A run without results still has a row.
         for point in run["points"] or [{}]:
             cells = [*(run[key] for key in RUN_COLUMNS), *(point.get(key) for key in POINT_COLUMNS), late]
-            writer.writerow(map(_cell, cells))
+            writer.writerow(map(spreadsheet.cell, cells))
     return output.getvalue()
 
 

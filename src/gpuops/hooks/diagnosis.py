@@ -11,10 +11,12 @@ from .. import files, locks, paths, programs
 from ..errors import Failure
 from ..findings import FAIL, RESET, RESET_ALL, UNKNOWN, WARN, Finding
 from ..health.check import Check
+from ..shared.subprocesses import TIMED_OUT
 from . import dcgm
 from .run import JobRun
 
 SECONDS_BY_LEVEL = {1: 120, 2: 600, 3: 3600, 4: 10800}
+DID_NOT_END = "the DCGM diagnostic did not end in time"
 
 
 def reports() -> Path:
@@ -49,7 +51,8 @@ def examine(level: int, addresses: Sequence[str], check: Check, label: str) -> t
     try:
         findings = explain(result.output, "its output")
     except Failure:
-        findings = [Finding(UNKNOWN, f"the DCGM diagnostic gave no result: {result.complaint}")]
+        why = DID_NOT_END if result.status == TIMED_OUT else "the DCGM diagnostic gave no result"
+        findings = [Finding(UNKNOWN, f"{why}: {result.complaint}")]
 
     def in_our_terms(finding: Finding) -> Finding:
         if finding.gpu in gpus:

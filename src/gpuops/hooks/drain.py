@@ -12,7 +12,7 @@ from ..errors import Failure
 from ..health import memory
 from ..incidents import history as incidents
 from ..incidents import policy
-from ..incidents.model import CLEARED
+from ..incidents.model import CLEARED, awaits_proof
 from ..settings import Settings
 from . import decisions, log
 from .decisions import BY_HAND, HISTORY_LOST, RESUMED
@@ -66,6 +66,11 @@ def drain(run: Run) -> None:
         _in_incidents(lambda: incidents.note_drained())
 
 
+def _repair_must_prove_it() -> bool:
+    rules = policy.load()
+    return bool(rules and rules.furthest != "off" and awaits_proof(incidents.load()))
+
+
 def resume(settings: Settings, healthy_since: float) -> None:
     name = slurm.node_name(settings)
     with locks.held(locks.DRAIN):
@@ -78,7 +83,7 @@ def resume(settings: Settings, healthy_since: float) -> None:
         outcome = decisions.after_passing(node, events, settings.resumes_per_day, healthy_since, time.time())
         if outcome.new_reason:
             set_drained(name, outcome.new_reason, "kept drained")
-        if not outcome.resume:
+        if not outcome.resume or _repair_must_prove_it():
             return
         try:
             _remember(RESUMED, node.reason)  # first, since a resume that is not counted would escape the limit

@@ -82,7 +82,7 @@ def note(findings: Iterable[Finding], *, under_load: bool = False) -> None:
         for record in running:
             gpus = [gpu["pci"] for gpu in record["gpus"]]
             cause = next((finding for finding in found if model.hits(finding, gpus)), None)
-            if cause and not model.hit_of(incidents, record["job"], record["restart"], record["started"]):
+            if cause and not model.hit_of([incident], record["job"], record["restart"], record["started"]):
                 incident["jobs"].append(_hit(record, cause))
 
 

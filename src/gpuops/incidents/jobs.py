@@ -45,7 +45,7 @@ def attend(record: Mapping[str, Any], policy: Policy, *, has_ended: bool) -> str
     problem = ""
     try:
         if not has_ended and not moves:
-            _as_user(job, lambda: programs.run("scontrol", "notify", job.name, line, seconds=slurm.SECONDS))
+            _as_user(job, lambda: slurm.notify(int(job.name) if job.name.isdecimal() else record["job"], line))
         elif job.is_batch and time.time() < (hit["told"] or time.time()) + DELIVERY_SECONDS:
             _as_user(job, lambda: _append_unless_there(_output_files(job)[-1], news, line))
     except Failure as failure:

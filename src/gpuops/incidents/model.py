@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Optional, TypedDict
 
-from ..findings import REMEDIES, WAIT, Finding
+from ..findings import REMEDIES, WAIT, Finding, only_slows
 
 MAX_FAULTS = 32
 REPAIRED, CLEARED, BY_HAND, MERGED = "repaired", "cleared", "by hand", "merged"
@@ -116,12 +116,12 @@ def add_faults(incident: Incident, faults: Iterable[Fault]) -> None:
 
 def hits(finding: Finding, gpus: Sequence[str]) -> bool:
     """A fault that names no single GPU is one of the whole node or its fabric."""
-    return finding.gpu is None or finding.pci in gpus
+    return (finding.gpu is None or finding.pci in gpus) and not only_slows(finding.message)
 
 
 def hit_of(incidents: Sequence[Incident], job_id: int, restart: int, since: float) -> Hit | None:
-    """`since` is the start of the job's run. Slurm may have given its id to an earlier job."""
-    recent = (incident for incident in incidents if (incident["ended"] or since) >= since)
+    """The newest. `since` is the start of the job's run. Slurm may have given its id to an earlier job."""
+    recent = (incident for incident in reversed(incidents) if (incident["ended"] or since) >= since)
     return next(
         (hit for its in recent for hit in its["jobs"] if (hit["id"], hit["restart"]) == (job_id, restart)), None
     )
@@ -149,3 +149,9 @@ def fold(incidents: Sequence[Incident], now: float) -> None:
         add_faults(first, incident["faults"])
         first["jobs"] += incident["jobs"]
         close(incident, MERGED, now)
+
+
+def awaits_proof(incidents: Sequence[Incident]) -> bool:
+    """A fault that needs a cure is not gone just because it no longer shows, as after a reboot."""
+    incident = current(incidents)
+    return bool(incident and remedy(incident["faults"]) != WAIT)

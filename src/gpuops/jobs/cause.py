@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import signal
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import errors_in_output as errors
 from ..errors_in_output import Error
+from ..findings import only_slows
 from ..text import some
 from . import waiting
 from .queue import Entry
@@ -18,6 +20,7 @@ from .waiting import NOBODY, SITE, USER
 ACTIVE = ("RUNNING", "CONFIGURING", "COMPLETING", "SUSPENDED", "STOPPED", "RESIZING", "SIGNALING", "STAGE_OUT")
 WAITING = ("PENDING", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT")
 _WHO = {USER: "The job's owner must act", SITE: "The site must act", NOBODY: "Nobody need act"}
+_OF_HARDWARE = re.compile("CUDA|NCCL|ibv_|NET/|signal 6|Abort", re.IGNORECASE)
 _CHECKPOINT = "submit it again, from its last checkpoint"
 
 
@@ -76,7 +79,7 @@ def _of(run: Run) -> Cause:
         summary = f"It never started, because {refusal.node} failed its check: {refusal.text}"
         return Cause("hardware" if refusal.fatal else "node-failure", summary, *_again(run, refusal.node))
     ended_by_others = state in ("CANCELLED", "PREEMPTED", "OUT_OF_MEMORY")
-    faults = [fault for fault in run.faults if fault.fatal or run.moved or state == "FAILED"]
+    faults = [fault for fault in run.faults if fault.fatal] or _mild_faults_that_explain(run)
     if faults and not ended_by_others:
         return Cause(
             "hardware",
@@ -87,6 +90,17 @@ def _of(run: Run) -> Cause:
         nodes = some(run.restarted or run.silent) or "one of its nodes"
         return Cause("node-failure", f"It lost {nodes}, which went down or stopped answering", *_again(run, nodes))
     return _of_slurms_doing(run, kinds) or _of_failure(run, kinds)
+
+
+def _mild_faults_that_explain(run: Run) -> list[Fault]:
+    """A port that went down does not explain a KeyError."""
+    first = _first_error(run.said.errors)
+    is_its_own = (
+        first and first.kind in errors.OWN and (first.kind == errors.GPU_OOM or not _OF_HARDWARE.search(first.text))
+    )
+    if is_its_own or not (run.moved or run.entry.state == "FAILED"):
+        return []
+    return [fault for fault in run.faults if not only_slows(fault.text)]
 
 
 def _of_slurms_doing(run: Run, kinds: set[str]) -> Cause | None:
@@ -146,6 +160,7 @@ def _of_failure(run: Run, kinds: set[str]) -> Cause:
             + f"; its output was not read: {run.said.problem}" * bool(run.said.problem),
         )
     failed = f"It failed with {_status(run.entry)}" if run.entry.exit not in ("", "0:0") else "It failed"
+    no_fault = "no hardware fault explains that" if run.faults else "no hardware fault was seen"
     if run.silent:
         return Cause(
             "unknown",
@@ -154,7 +169,7 @@ def _of_failure(run: Run, kinds: set[str]) -> Cause:
             SITE,
         )
     if run.said.problem == NOT_YOURS:
-        return Cause("unknown", f"{failed}, and no hardware fault was seen. Its output would say why, but {NOT_YOURS}")
+        return Cause("unknown", f"{failed}, and {no_fault}. Its output would say why, but {NOT_YOURS}")
     if first and first.kind == errors.PEER_GONE:
         return Cause(
             "unknown",
@@ -165,16 +180,14 @@ def _of_failure(run: Run, kinds: set[str]) -> Cause:
     if first:
         return Cause(
             "application",
-            f"{failed}, and no hardware fault was seen. Its first error was {_quoted(first)}",
+            f"{failed}, and {no_fault}. Its first error was {_quoted(first)}",
             "Put that error right",
             USER,
         )
     unread = (
         f"Its output was not read: {run.said.problem}" if run.said.problem else "Its output has no error that we know"
     )
-    return Cause(
-        "application", f"{failed}, and no hardware fault was seen. {unread}", "Read the end of its output", USER
-    )
+    return Cause("application", f"{failed}, and {no_fault}. {unread}", "Read the end of its output", USER)
 
 
 def _first_error(found: Sequence[Error]) -> Error | None:
@@ -185,7 +198,8 @@ def _first_error(found: Sequence[Error]) -> Error | None:
     ]
     ranked = sorted(own, key=lambda error: error.rank is None) if any(error.rank is not None for error in own) else own
     followers = (error for kind in (errors.TIMEOUT, errors.PEER_GONE) for error in found if error.kind == kind)
-    return ranked[0] if ranked else next(followers, None)
+    of_the_shell = (error for error in reversed(found) if error.kind == errors.SHELL)
+    return ranked[0] if ranked else next(followers, None) or next(of_the_shell, None)
 
 
 def _quoted(error: Error) -> str:

@@ -56,11 +56,14 @@ class Prometheus:
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise Failure(f"Prometheus at {self.url} gave no answer: {getattr(error, 'reason', error)}") from error
 
+    def of_cluster(self, metric: str, *matchers: str) -> str:
+        return f"{metric}{{{','.join([f'cluster={json.dumps(self.cluster)}', *matchers])}}}"
+
     def _select(self, series: str, **patterns: Iterable[str]) -> str:
         matchers = (f"{label}=~{json.dumps('|'.join(map(re.escape, values)))}" for label, values in patterns.items())
-        return f"gpuops:{series}{{cluster={json.dumps(self.cluster)},{','.join(matchers)}}}"
+        return self.of_cluster(f"gpuops:{series}", *matchers)
 
-    def _instant(self, query: str, at: float) -> Series:
+    def instant(self, query: str, at: float) -> Series:
         found = ((series["metric"], float(series["value"][1])) for series in self._call("query", query=query, time=at))
         return [(labels, value) for labels, value in found if math.isfinite(value)]
 
@@ -69,7 +72,7 @@ class Prometheus:
         at = min(time.time(), (ended or math.inf) + self.lag)
         seconds = int(at - started) + 1 if started else self.retention_days * 86400
         query = f"last_over_time({self._select('gpu_job:info', job_id=[str(job_id)])}[{max(seconds, 1)}s])"
-        return [labels for labels, _ in self._instant(query, at)]
+        return [labels for labels, _ in self.instant(query, at)]
 
     def measures(self, nodes: list[str], started: float, ended: float) -> dict[str, Series]:
         seconds = int(ended - started - self.lag)
@@ -82,7 +85,7 @@ class Prometheus:
         # An Xid shows late, and then for five minutes. The job's own early ones are in its records.
         queries["xids"] += f" unless {self._select('gpu_xid:count', node=nodes)} @ {int(started + self.lag) + 1}"
         with ThreadPoolExecutor(4) as pool:
-            return dict(zip(queries, pool.map(lambda query: self._instant(query, ended), queries.values())))
+            return dict(zip(queries, pool.map(lambda query: self.instant(query, ended), queries.values())))
 
     def curves(
         self, series: str, gpus: Mapping[str, str], started: float, ended: float, *, each: bool

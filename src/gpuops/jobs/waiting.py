@@ -31,6 +31,12 @@ _REASONS = (
     ),
     ("JobArrayTaskLimit", "Its array already runs as many tasks as it may", "Wait, or raise the limit after %", NOBODY),
     (
+        "ReqNodeNotAvail, May be reserved for other job",
+        "Nodes that it needs are kept for another job",
+        "squeue --start estimates its start",
+        NOBODY,
+    ),
+    (
         "ReqNodeNotAvail.*(Reserved|maintenance).*|Reservation",
         "It waits for a reservation to begin or end",
         "A shorter time limit may let it run before a maintenance",
@@ -44,7 +50,7 @@ _REASONS = (
     ),
     ("Partition(Down|Inactive)", "Its partition is closed", "Use another partition, or ask an administrator", SITE),
     (
-        "Partition.*|BadConstraints",
+        "Partition.*|BadConstraints|MaxMemPerLimit",
         "It asks for what its partition does not have or allow",
         "Ask for less, or use another partition",
         USER,
@@ -56,7 +62,7 @@ _REASONS = (
         USER,
     ),
     (
-        "(QOS|Assoc).*Minutes.*",
+        "(QOS|Assoc).*((?<!Run)Minutes.*|GrpWallLimit)",
         "Its account or QOS has used up its allocation of time",
         "Ask an administrator for more",
         SITE,

@@ -1,4 +1,4 @@
-"""Slurm's nodes, queue and scheduler, as metrics."""
+"""Slurm's nodes, queue, scheduler and last backup, as metrics."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import re
 import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
-from .. import programs, slurm
+from .. import paths, programs, slurm
 from ..errors import Failure
 from ..repair import limit
 from .textfile import Metrics
@@ -19,38 +20,23 @@ def main(_: Sequence[str]) -> int:
         _nodes(metrics)
         _jobs(metrics)
         _scheduler(metrics)
+        _accounting(metrics)
     except Failure as failure:
         print(failure, file=sys.stderr)
         metrics, up = Metrics(), 0
     metrics.add("repair_halted", int(bool(limit.load().halted)))
+    _backup(metrics)
     metrics.add("slurm_up", up)
     metrics.add("slurm_collected_timestamp_seconds", int(time.time()))
     metrics.publish("slurm")
     return 0
 
 
-def summary(complete_state: str) -> str:
-    """One word for a state such as mixed+drain."""
-    flags = set(complete_state.lower().split("+"))
-    if flags & {"powered_down", "powering_up", "powering_down", "future", "reboot_issued"}:
-        return "off"
-    if flags & {"drain", "fail"} and not flags & {"invalid_reg"}:
-        return "draining" if flags & {"allocated", "mixed", "completing"} else "drained"
-    if flags & {"down", "not_responding", "invalid_reg", "error"}:
-        return "down"
-    return complete_state.lower().partition("+")[0]
-
-
 def _nodes(metrics: Metrics) -> None:
-    rows = slurm.table("sinfo", "--Node", fields=("NodeList", "StateComplete", "Gres", "GresUsed", "Reason"))
-    # A node is listed once per partition.
-    for node, flags, gres, used, reason in {row[0]: row for row in rows}.values():
-        state = summary(flags)
-        # Without accounting, some releases go on showing the reason after a node has been resumed.
-        shown = reason if state in ("down", "drained", "draining") and reason != "none" else ""
-        metrics.add("slurm_node", 1, slurm_node=node, state=state, reason=shown)
-        metrics.add("slurm_node_gpus", slurm.gpus_in(gres), slurm_node=node)
-        metrics.add("slurm_node_gpus_allocated", slurm.gpus_in(used), slurm_node=node)
+    for node in slurm.nodes():
+        metrics.add("slurm_node", 1, slurm_node=node.name, state=node.state, reason=node.reason)
+        metrics.add("slurm_node_gpus", node.gpus, slurm_node=node.name)
+        metrics.add("slurm_node_gpus_allocated", node.allocated, slurm_node=node.name)
 
 
 def _jobs(metrics: Metrics) -> None:
@@ -71,3 +57,16 @@ def _scheduler(metrics: Metrics) -> None:
     ):
         if found := re.search(rf"^\s*{label}: *(\d+)", shown, re.MULTILINE):
             metrics.add(f"slurm_{name}", int(found[1]) / unit)
+
+
+def _accounting(metrics: Metrics) -> None:
+    if slurm.has_accounting():
+        answer = programs.attempt("sacctmgr", "--noheader", "show", "cluster", seconds=slurm.SECONDS)
+        metrics.add("slurm_accounting_up", int(not answer.status))
+
+
+def _backup(metrics: Metrics) -> None:
+    """Only a controller of ours can be backed up. Until its first backup, the time counts from its munge key."""
+    if (paths.STATE / "slurm-last-good.json").exists():
+        made = list((paths.STATE / "backups").glob("*.tar.gz")) or Path("/etc/munge").glob("munge.key")
+        metrics.add("backup_timestamp_seconds", int(max((path.stat().st_mtime for path in made), default=0)))

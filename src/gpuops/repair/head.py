@@ -3,27 +3,18 @@
 from __future__ import annotations
 
 import json
-import re
 import time
 from typing import Any
 
-from .. import exchange, files, locks, paths, slurm
-from ..errors import Failure
+from .. import exchange, files, locks, paths
 from ..incidents import history, model
 
-PORT, SECONDS = 943, 30
+PORT = 943
 MAX_PAYLOAD = 700_000  # munge takes a megabyte
 
 
 def ask(request: str, **details: Any) -> dict[str, Any]:
-    controller = re.fullmatch(r"([^(]+)(?:\((.+)\))?", slurm.setting(r"SlurmctldHost\[0\]"))
-    if not controller:
-        raise Failure("scontrol show config names no controller")
-    try:
-        credential = exchange.credential(json.dumps({"format": 1, "request": request, **details}))
-        return exchange.ask(controller[2] or controller[1], PORT, credential, SECONDS)
-    except Failure as failure:
-        raise Failure(f"gpuops-incidents.socket on {controller[1]}, port {PORT}: {failure}") from failure
+    return exchange.ask_head("gpuops-incidents.socket", PORT, {"request": request, **details})
 
 
 def synchronise(node: str) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -21,15 +20,7 @@ MAX_INCIDENTS = 2000  # of each node
 
 
 def main(_: Sequence[str]) -> int:
-    try:
-        uid, payload = exchange.received(MAX_REQUEST)
-        answer = answer_to(uid, json.loads(payload))
-    except (Failure, OSError) as failure:
-        answer = {"error": str(failure)}
-    except (ValueError, KeyError, TypeError, RecursionError):
-        answer = {"error": "that is no request about incidents"}
-    print(json.dumps({"format": 1, **answer}))
-    return 0
+    return exchange.serve(answer_to, MAX_REQUEST)
 
 
 def _path(node: str) -> Path:
@@ -70,6 +61,11 @@ def _count_failure(node: str) -> None:
     limit.save(after)
     if after.halted != before.halted:
         log.problem(f"no new repair starts, because {after.halted}; gpuops repair continue lets them go on")
+
+
+def incidents_since(since: float) -> dict[str, Any]:
+    """For programs on the head itself."""
+    return _history(0, None, since, 0, None)
 
 
 def _history(uid: int, node: str | None, since: float, newest: int, jobs: list[int] | None) -> dict[str, Any]:

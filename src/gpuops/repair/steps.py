@@ -11,7 +11,7 @@ from ..errors import Failure
 from ..findings import UNKNOWN, WAIT, failures, hardware_faults
 from ..health import reset as resetting
 from ..health.check import Check
-from ..hooks import log
+from ..hooks import diagnosis, log
 from ..incidents import history, model
 from ..incidents.model import Incident
 from ..settings import Settings
@@ -72,18 +72,23 @@ def prove(incident: Incident, settings: Settings) -> Done:
     if faults := [its for its in hardware_faults(found) if its.remedy != WAIT]:
         return _failed(incident, faults)
     if found:
-        if not settling and hardware_faults(found):
-            return Done(False, found[0].message)
+        # A reboot may bring Fabric Manager back. It cannot cure a cable, the cooling or the power supply.
+        if not settling and (stuck := [its for its in found if "Fabric Manager" in its.message]):
+            return Done(False, stuck[0].message)
         raise NotYet(f"Repair goes on once this has cleared: {found[0].message}")
     found = proof.under_load(settings, DCGM_LEVEL)
     if failures(found):
         return _failed(incident, failures(found), under_load=True)
-    if faults := hardware_faults(proof.health(settings)):
+    afterwards = hardware_faults(proof.health(settings))
+    if faults := [its for its in afterwards if its.remedy != WAIT]:
         return _failed(incident, faults)
-    # Our own load is proof enough, unless it could not run or the fault needs another test to show.
+    if afterwards:
+        raise NotYet(f"Repair goes on once this has cleared: {afterwards[0].message}")
+    # Our own load is proof enough, unless it could not run, DCGM hung, or the fault needs another test to show.
     missing = [its for its in found if its.severity == UNKNOWN]
-    if any(its.pci or any(fault["under_load"] for fault in incident["faults"]) for its in missing):
-        return Done(None, missing[0].message)
+    needs_all = any(fault["under_load"] for fault in incident["faults"])
+    if lacking := [its for its in missing if needs_all or its.pci or its.message.startswith(diagnosis.DID_NOT_END)]:
+        return Done(None, lacking[0].message)
     return Done(True, "; ".join(its.message for its in missing)[:300])
 
 

@@ -128,11 +128,13 @@ class Repair:
             history.note_drained()
 
     def _get_leave(self, incident: Incident, node: slurm.Node) -> None:
-        if halted := head.ask("may start")["halted"]:
-            raise NotYet(f"No new repair starts, because {halted}. Find the cause, and run gpuops repair continue.")
         standing = hardware_faults(proof.health(self.settings))
         if not ladder.is_claimed(node) and not any(finding.remedy != WAIT for finding in standing):
-            raise NotYet("The fault has cleared. The node resumes once it passes the periodic check.")
+            self._claim(incident, f"{REPAIRING}{_short(incident)}; {DOING[ladder.PROOF]}")
+            self._begin(incident, ladder.PROOF)  # the fault has gone, so there is nothing to cure
+            return
+        if halted := head.ask("may start")["halted"]:
+            raise NotYet(f"No new repair starts, because {halted}. Find the cause, and run gpuops repair continue.")
         history.note(standing)
         head.compare_all_next_time()  # a repeat offender must not pass because this node has lost its history
         head.synchronise(self.name)

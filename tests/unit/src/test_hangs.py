@@ -14,7 +14,7 @@ from gpuops.errors import Failure
 from gpuops.jobs import cause, waiting
 from gpuops.jobs.queue import Entry
 from gpuops.jobs.said import Said
-from gpuops.nccl.hang import ras
+from gpuops.nccl.hang import ras, saved
 
 RECORDED = Path(__file__).with_name("hangs")
 PLANTED = json.loads((RECORDED / "answers.json").read_text())
@@ -122,6 +122,43 @@ def test_an_error_that_the_program_got_over_is_not_the_cause():
     assert (found.cause, "KeyError" in found.summary) == ("application", True)
 
 
+def test_a_rank_that_was_restarted_has_got_over_its_error():
+    old = ["[rank1]: RuntimeError: CUDA out of memory"]
+    assert judged([*old, *["step"] * 250]).cause == "gpu-oom"
+    assert "KeyError" in judged([*old, *["step"] * 500, "[rank0]: KeyError: 'lr'"]).summary
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    ["rm: cannot remove 'x': No such file or directory", "wandb: WARNING Connection reset by peer, retrying"],
+)
+def test_a_harmless_line_is_not_the_first_error(harmless):
+    found = judged([harmless, "KeyError: 'lr'"])
+    assert (found.cause, "KeyError" in found.summary) == ("application", True)
+
+
+def test_the_shells_error_counts_if_there_is_no_other():
+    assert "torchrun: command not found" in judged(["job.sh: line 3: torchrun: command not found"]).summary
+
+
+@pytest.mark.parametrize(
+    ("fault", "line", "expected"),
+    [
+        ("port mlx5_0:1 is DOWN", "RuntimeError: NCCL error: ncclRemoteError", "hardware"),
+        ("port mlx5_0:1 is DOWN", "KeyError: 'lr'", "application"),
+        ("GPU 0 is slowed by the hardware because it is too hot", "", "application"),
+    ],
+)
+def test_a_mild_fault_explains_only_what_it_can_cause(fault, line, expected):
+    assert judged([line], faults=[cause.Fault("gpu01", fault, fatal=False)]).cause == expected
+
+
+def test_dumps_from_long_before_a_jobs_failure_do_not_clear_it():
+    written = max(path.stat().st_mtime for path in (RECORDED / "healthy").iterdir())
+    answers = [saved.judge([RECORDED / "healthy"], [], failed_at=end) for end in (None, written + 3600)]
+    assert [answer["conclusion"] for answer in answers] == ["none", "unknown"]
+
+
 def test_a_fault_explains_a_failure_but_no_cancellation_and_a_silent_node_explains_nothing():
     faults = [cause.Fault("gpu01", "Xid 79")]
     found = [judged([], faults=faults), judged([], faults=faults, state="CANCELLED"), judged([], silent=["gpu01"])]
@@ -138,6 +175,9 @@ def test_a_fault_explains_a_failure_but_no_cancellation_and_a_silent_node_explai
         ("QOSMaxGRESPerJob", "user"),
         ("QOSMaxGRESPerUser", "nobody"),
         ("AssocGrpGRESMinutes", "site"),
+        ("AssocGrpGRESRunMinutes", "nobody"),
+        ("MaxMemPerLimit", "user"),
+        ("ReqNodeNotAvail, May be reserved for other job", "nobody"),
         ("Novel", "nobody"),
     ],
 )

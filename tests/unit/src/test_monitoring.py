@@ -5,7 +5,7 @@ import pytest
 
 from gpuops import slurm
 from gpuops.jobs import compare, gpus, nodes, prometheus
-from gpuops.monitoring import exporter, scheduler
+from gpuops.monitoring import exporter
 from gpuops.monitoring.textfile import Metrics
 
 
@@ -70,7 +70,7 @@ def test_labels_stay_text_and_no_series_repeats():
     ],
 )
 def test_a_nodes_state_in_one_word(flags, word):
-    assert scheduler.summary(flags) == word
+    assert slurm.state_in_a_word(flags) == word
 
 
 def test_gpus_in_use_are_counted():

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 
 from gpuops import files
 from gpuops.errors import Failure
-from gpuops.findings import FAIL, REBOOT, RESET, RESET_ALL, SERVICE, WAIT, Finding, Gpu
+from gpuops.findings import FAIL, REBOOT, RESET, RESET_ALL, SERVICE, UNKNOWN, WAIT, Finding, Gpu
 from gpuops.health import host, kernel_rules, storage
+from gpuops.hooks import diagnosis
 from gpuops.incidents import history, model, verdict
 from gpuops.incidents.policy import Policy
 from gpuops.programs import Result
-from gpuops.repair import ladder, limit, peers, registry
+from gpuops.repair import ladder, limit, peers, registry, steps
 from gpuops.settings import Settings
 from gpuops.slurm import Node
 
@@ -100,6 +101,9 @@ def test_repair_ends_goes_no_further_than_allowed_and_resumes_only_after_a_proof
         ("gpuops: GPU 0", REBOOTS, 3, False),
         ("gpuops: repair: GPU 0; rebooting : Not responding", REBOOTS, 3, False),
         ("Kill task failed", REBOOTS, 3, False),
+        ("Kill task failed (JobId=7 StepId=0)", REBOOTS, 3, False),
+        ("Kill task failed twice, I am looking at it", REBOOTS, 3, True),
+        ("Not responding to IPMI; ticket 12", REBOOTS, 3, True),
         ("my cable", REBOOTS, 3, True),
         ("gpuops: maintenance: rolling update", REBOOTS, 3, True),
         ("gpuops: GPU 0: resume it by hand", REBOOTS, 3, True),
@@ -165,6 +169,38 @@ def test_a_fault_is_noted_once_with_the_jobs_that_it_hits(node_paths):
     assert [(len(its["faults"]), [hit["id"] for hit in its["jobs"]]) for its in history.load()] == [(1, [1])]
     history.note([Finding(FAIL, "port mlx5_0:1 is DOWN", remedy=WAIT)])
     assert [hit["id"] for hit in history.load()[0]["jobs"]] == [1, 2]
+
+
+def test_heat_hits_no_job_and_an_earlier_hit_hides_no_later_one(node_paths):
+    record = {"job": 1, "restart": 0, "started": time.time(), "gpus": [{"pci": GPU.pci}]}
+    files.save(node_paths.RUNTIME / "jobs/1/state.json", {"started": True, "record": record})
+    history.note([GPU.finding(FAIL, "is slowed by the hardware because it is too hot", WAIT)])
+    assert (history.load()[0]["jobs"], model.awaits_proof(history.load())) == ([], False)
+    history.note([Finding(FAIL, "port mlx5_0:1 is DOWN", remedy=WAIT)])
+    history.close(model.CLEARED)
+    history.note([GPU.finding(FAIL, "Xid 119", RESET, 119)])
+    assert "Xid 119" in model.hit_of(history.load(), 1, 0, record["started"])["fault"]
+    assert model.awaits_proof(history.load())
+
+
+@pytest.mark.parametrize(
+    ("after_load", "under_load", "result"),
+    [
+        ([], [Finding(UNKNOWN, "DCGM's diagnostic did not run")], True),
+        ([], [Finding(UNKNOWN, diagnosis.DID_NOT_END)], None),
+        ([GPU.finding(FAIL, "is too hot", WAIT)], [], "waits"),
+        ([GPU.finding(FAIL, "needs a reset", RESET)], [], False),
+    ],
+)
+def test_what_a_proof_makes_of_its_tests(node_paths, monkeypatch, after_load, under_load, result):
+    checks = iter([[], after_load])
+    monkeypatch.setattr(steps.proof, "health", lambda *_, **__: next(checks))
+    monkeypatch.setattr(steps.proof, "under_load", lambda *_: under_load)
+    try:
+        outcome = steps.prove({**incident(), "steps": [{"name": "proof", "started": 0}]}, Settings()).ok
+    except steps.NotYet:
+        outcome = "waits"
+    assert outcome == result
 
 
 def test_a_history_of_a_later_format_is_not_overwritten(node_paths):

@@ -58,7 +58,9 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
         for state in ("present", "absent")
     )
     ledger.refuse_unknown_names(present, absent)
-    for entry in present["qos"]:
+    ledger.add_qos(present["qos"])
+    # One that stops preempting goes first, since Slurm refuses a loop.
+    for entry in sorted(present["qos"], key=lambda entry: bool(limits.preempted_by(entry))):
         ledger.qos(entry)
     for entry in _parents_first(present["accounts"]):
         ledger.account(entry)
@@ -68,7 +70,17 @@ def converge(host: Host, parameters: Mapping[str, Any]) -> dict[str, Any]:
     limited = any(entry["limits"] for entries in present.values() for entry in entries)
     if accounted and limited and not host.check_mode and "limits" not in settings["AccountingStorageEnforce"]:
         host.warnings.append("these limits are not enforced; set AccountingStorageEnforce to limits,qos")
+    preempts = any(map(limits.preempted_by, present["qos"]))
+    if accounted and preempts and not host.check_mode and settings.get("PreemptType") != "preempt/qos":
+        host.warnings.append("no QOS preempts another until slurm.conf has PreemptType=preempt/qos")
     return {}
+
+
+def _names_in(entry: Entry, kind: str) -> Sequence[str | None]:
+    """The accounts or the QOS that an entry refers to."""
+    if kind == "accounts":
+        return (*entry.get("accounts", ()), entry.get("parent"))
+    return (*(entry["qos"] or ()), entry["default_qos"]) if "default_qos" in entry else limits.preempted_by(entry)
 
 
 def _parents_first(accounts: Sequence[Entry]) -> list[Entry]:
@@ -109,11 +121,8 @@ class Ledger:
         for kind, noun in (("accounts", "account"), ("qos", "QOS")):
             added, removed = ({entry["name"].lower() for entry in side[kind]} for side in (present, absent))
             known = (existing[kind] | added) - removed
-            for entry in (*present["accounts"], *present["users"]):
-                names = (*entry.get("accounts", ()), entry.get("parent"))
-                for name in filter(
-                    None, names if kind == "accounts" else (*(entry["qos"] or ()), entry["default_qos"])
-                ):
+            for entry in (entry for entries in present.values() for entry in entries):
+                for name in filter(None, _names_in(entry, kind)):
                     if name.lower() not in known:
                         close = difflib.get_close_matches(name.lower(), known, n=1)
                         hint = f"; did you mean {close[0]}?" if close else "; declare it"
@@ -143,10 +152,13 @@ class Ledger:
         self.host.diff(what, "absent\n", "present\n")
         self._do(f"add {what}", "add", *command)
 
-    def qos(self, entry: Entry) -> None:
-        name = entry["name"].lower()
-        if not (row := self.qoses.get(name)):
+    def add_qos(self, entries: Sequence[Entry]) -> None:
+        """All of them first, since one may preempt another."""
+        for name in (name for entry in entries if (name := entry["name"].lower()) not in self.qoses):
             self._add(f"QOS {name}", "qos", f"name={name}")
+
+    def qos(self, entry: Entry) -> None:
+        row = self.qoses.get(name := entry["name"].lower())
         want = limits.wanted(entry["limits"], OF_QOS, name)
         self._settle(f"QOS {name}", ("qos", "where", f"name={name}"), want, limits.actual(row, OF_QOS) if row else {})
 

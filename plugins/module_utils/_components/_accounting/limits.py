@@ -9,10 +9,12 @@ from typing import Any
 
 from ..._shared.errors import Failure
 
-COUNT, TIME, TRES = "count", "time", "tres"
+COUNT, TIME, TRES, SECONDS, FACTOR, NAMES = "count", "time", "tres", "seconds", "factor", "names"
 _SHARED = {
     **dict.fromkeys(("GrpJobs", "GrpSubmitJobs", "Priority"), COUNT),
-    **dict.fromkeys(("GrpTRES", "GrpTRESMins", "MaxTRESPerJob", "MaxTRESPerNode"), TRES),
+    **dict.fromkeys(
+        ("GrpTRES", "GrpTRESMins", "GrpTRESRunMins", "MaxTRESMinsPerJob", "MaxTRESPerJob", "MaxTRESPerNode"), TRES
+    ),
     **dict.fromkeys(("MaxWall", "GrpWall"), TIME),
 }
 OF_ASSOCIATIONS = {**_SHARED, **dict.fromkeys(("Fairshare", "MaxJobs", "MaxSubmitJobs"), COUNT)}
@@ -20,11 +22,24 @@ OF_QOS = {
     **_SHARED,
     **dict.fromkeys(("MaxJobsPerUser", "MaxSubmitJobsPerUser", "MaxJobsPerAccount"), COUNT),
     **dict.fromkeys(("MaxTRESPerUser", "MaxTRESPerAccount", "MinTRESPerJob"), TRES),
+    **dict.fromkeys(("GraceTime", "PreemptExemptTime"), SECONDS),
+    **dict.fromkeys(("Preempt", "PreemptMode", "Flags"), NAMES),
+    "UsageFactor": FACTOR,
+}
+# A suspended job would keep its GPUs, so the modes suspend and gang are left out.
+CHOICES = {
+    "PreemptMode": ("cancel", "cluster", "requeue", "within"),
+    "Flags": (
+        *("DenyOnLimit", "EnforceUsageThreshold", "NoDecay", "NoReserve", "OverPartQOS", "PartitionMaxNodes"),
+        *("PartitionMinNodes", "PartitionTimeLimit", "Relative", "RequiresReservation", "UsageFactorSafe"),
+    ),
 }
 ALIASES = {"maxtres": "MaxTRESPerJob", "maxwalldurationperjob": "MaxWall", "share": "Fairshare"}
 CLEAR = "-1"
 # What sacctmgr shows for one that is not set.
-UNSET = {"Priority": ("", "0"), "Fairshare": ("", "1")}
+UNSET = {"Priority": "0", "Fairshare": "1", "GraceTime": "0", "UsageFactor": "1", "PreemptMode": "cluster"}
+# Those that -1 does not clear.
+CLEARED_BY = {"Preempt": "", "PreemptMode": "cluster"}
 _MEGABYTES = {"K": 1 / 1024, "": 1, "M": 1, "G": 1024, "T": 1024**2, "P": 1024**3}
 
 # By limit, or by limit and resource, such as "GrpTRES gres/gpu".
@@ -43,9 +58,15 @@ def wanted(given: Mapping[str, Any], known: Mapping[str, str], where: str) -> Li
             )
         try:
             found.update(_one(name, known[name], value))
+            _check_choices(name, found.get(name, CLEAR))
         except ValueError as error:
             raise Failure(f"{name} of {where} must be {error}, not {value!r:.60}") from error
     return found
+
+
+def _check_choices(name: str, value: str) -> None:
+    if name in CHOICES and value != CLEAR and set(value.split(",")) - {choice.lower() for choice in CHOICES[name]}:
+        raise ValueError(f"made of {', '.join(CHOICES[name])}")
 
 
 def _one(name: str, kind: str, value: Any) -> Limits:
@@ -58,11 +79,34 @@ def _one(name: str, kind: str, value: Any) -> Limits:
             else (item.partition("=")[::2] for item in str(value).split(","))
         )
         return {f"{name} {_resource(resource)}": _amount(amount) for resource, amount in pairs}
-    if kind == TIME:
-        return {name: _minutes(value)}
+    text = {TIME: _minutes, SECONDS: _seconds, FACTOR: _factor, NAMES: _names, COUNT: _count}[kind](value)
+    return {name: CLEAR if text in ("", UNSET.get(name)) else text}
+
+
+def _count(value: Any) -> str:
     if not re.fullmatch("[0-9]{1,9}", str(value)):
         raise ValueError("a whole number")
-    return {name: CLEAR if str(int(value)) in UNSET.get(name, ()) else str(int(value))}
+    return str(int(value))
+
+
+def _factor(value: Any) -> str:
+    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,6})?", str(value)):
+        raise ValueError("a number such as 0.5")
+    return f"{float(value):f}".rstrip("0").rstrip(".")
+
+
+def _names(value: Any) -> str:
+    items = value if isinstance(value, (list, tuple)) else str(value).split(",")
+    names = {str(item).strip().lower() for item in items} - {""}
+    if not all(re.fullmatch(r"\w[\w.@-]*", name) for name in names):
+        raise ValueError("a list of names")
+    return ",".join(sorted(names))
+
+
+def _seconds(value: Any) -> str:
+    if not (match := re.fullmatch(r"(?:(?:([0-9]{1,4})-)?([0-9]{1,4}):([0-9]{2}):)?([0-9]{1,8})", str(value))):
+        raise ValueError('a number of seconds, or a time such as "00:02:00"')
+    return str(sum(int(part or 0) * unit for part, unit in zip(match.groups(), (86400, 3600, 60, 1))))
 
 
 def _resource(name: str) -> str:
@@ -109,5 +153,15 @@ def arguments(limits: Limits) -> list[str]:
     by_name: dict[str, list[str]] = {}
     for key, value in limits.items():
         name, _, resource = key.partition(" ")
+        if value == CLEAR:
+            value = CLEARED_BY.get(name, CLEAR)
+        elif name == "PreemptExemptTime":  # it would take a plain number for minutes
+            value = f"0:{value}"
         by_name.setdefault(name, []).append(f"{resource}={value}" if resource else value)
     return [f"{name}={','.join(values)}" for name, values in by_name.items()]
+
+
+def preempted_by(qos: Mapping[str, Any]) -> list[str]:
+    """For a declared QOS, the names of those whose jobs it may preempt."""
+    names = wanted(qos["limits"], OF_QOS, qos["name"]).get("Preempt", CLEAR)
+    return [] if names == CLEAR or qos["state"] == "absent" else names.split(",")

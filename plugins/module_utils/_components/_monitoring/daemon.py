@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import http.client
+import json
 import re
 import tempfile
 import time
@@ -19,13 +20,16 @@ from ..._system._host import Host
 RELOAD_SECONDS = 60
 
 
-def page(address: str, path: str) -> str:
+def page(address: str, path: str, post: Any = None) -> str:
     """Never through a proxy. The address may start with USER:PASSWORD@."""
     login, _, address = address.rpartition("@")
     headers = {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"} if login else {}
     connection = http.client.HTTPConnection(address, timeout=10)
     try:
-        connection.request("GET", path, headers=headers)
+        if post is None:
+            connection.request("GET", path, headers=headers)
+        else:
+            connection.request("POST", path, json.dumps(post), {**headers, "Content-Type": "application/json"})
         response = connection.getresponse()
         if response.status != http.HTTPStatus.OK:
             raise Failure(f"http://{address}{path} answers {response.status}")

@@ -63,6 +63,7 @@ def isolate(slurm_conf: str, scratch: Path, port: int, slurmd_port: int) -> str:
     }
     text = re.sub(rf"(?im)^[ \t]*({'|'.join(own)})[ \t]*=.*$", "", LEFT_OUT.sub(_blank_lines, slurm_conf))
     text = re.sub(r"(?i)\bNodeAddr=[\d.]+(?=\s)", "NodeAddr=127.0.0.1", text)
+    text = re.sub(r'(?i)\b(TRESBillingWeights|PriorityWeightTRES)=("[^"]*"|\S*)', "", text)  # they need accounting
     if re.search(r"(?im)^\s*include\s", text):  # of a key that stands twice, the last counts
         own.update(AccountingStorageType="accounting_storage/none", JobCompType="jobcomp/none", SuspendTime="INFINITE")
     return text + "".join(f"\n{key}={value}" for key, value in own.items()) + "\n"

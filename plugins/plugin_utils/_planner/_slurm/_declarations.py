@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from string import Template
 from typing import Any
 
+from ....module_utils._components._accounting import limits
 from ....module_utils._components._slurm import release as releases
 from ....module_utils._components._slurm.release import Release
 from ....module_utils._shared.errors import Failure
@@ -30,10 +31,14 @@ def with_derived(settings: Settings, head_address: str = "head") -> Settings:
     """Adds the values that declarations may name besides the settings."""
     # Enforcing turns away every user without an account, so it waits until there are some.
     enforced = any(user["state"] == "present" for user in settings.accounting_users)
+    enforced |= any(account["groups"] and account["state"] == "present" for account in settings.accounting_accounts)
+    preempts = any(map(limits.preempted_by, settings.accounting_qos))
     return settings.replace(
         {
             "head_address": head_address,
             "accounting_enforce": "limits,qos" if enforced else None,
+            "preempt_type": "preempt/qos" if preempts else None,
+            "preempt_mode": "REQUEUE" if preempts else None,
             "tcpxo_prolog_seconds": settings.tcpxo_ready_seconds + _tcpxo.PROLOG_MARGIN_SECONDS,
         }
     )
@@ -72,6 +77,8 @@ def _applies(declaration: Declaration, settings: Settings, oldest: Release) -> b
 
 def _add(values: Values, declaration: Declaration, kind: str, settings: Settings, rival: str) -> None:
     for key, declared in declaration.get(kind, {}).items():
+        if _is_unset(declared, settings):
+            continue
         value = _filled(declared, settings)
         if isinstance(value, list):
             values.unite(key, value)
@@ -83,11 +90,11 @@ def _add(values: Values, declaration: Declaration, kind: str, settings: Settings
             )
 
 
+def _is_unset(value: Any, settings: Settings) -> bool:
+    return isinstance(value, str) and any(getattr(settings, name) is None for name in re.findall(r"\$(\w+)", value))
+
+
 def _filled(value: Any, settings: Settings) -> Any:
     if isinstance(value, list):
-        unset = (
-            item for item in value if any(getattr(settings, name) is None for name in re.findall(r"\$(\w+)", item))
-        )
-        left_out = set(unset)
-        return [_filled(item, settings) for item in value if item not in left_out]
+        return [_filled(item, settings) for item in value if not _is_unset(item, settings)]
     return Template(value).substitute(vars(settings)) if isinstance(value, str) else value

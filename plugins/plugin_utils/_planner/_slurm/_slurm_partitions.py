@@ -14,6 +14,8 @@ from ..._model._slurm_values import Values
 from ._slurm_nodes import Hardware, Node
 
 MEMORY_DEFAULTS = ("DefMemPerCPU", "DefMemPerGPU", "DefMemPerNode")
+# Slurm would bill only CPUs, so that a job with eight GPUs and one CPU would hardly use its share.
+BILLING = "CPU=1,GRES/gpu=100"
 
 
 def features(inventory: Inventory) -> dict[str, list[str]]:
@@ -63,6 +65,8 @@ def _partition(inventory: Inventory, name: str, given: Any, nodes: Mapping[str, 
         members = [node for node in members if node.name in named]
     values = Values({"PartitionName": name, "Nodes": hostlist.summary(node.name for node in members)})
     values.update(_shares([node.hardware for node in members], site, slurm_conf))
+    if "gres/gpu" in slurm_conf.items_of("AccountingStorageTRES") and any(node.hardware.gpus for node in members):
+        values.update({"TRESBillingWeights": BILLING})
     values.update(overrides, where)
     return values
 

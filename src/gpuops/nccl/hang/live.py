@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...errors_in_output import Error
+from ...errors_in_output import PEER_GONE, TIMEOUT, TOLD, Error
 from ...jobs.nodes import Answers
 from ...text import MAX_NAMED, plural, some
 from ..flight.reader import Origin
@@ -44,6 +44,8 @@ def judge(ask: Callable[[str], Answers], errors: Callable[[], list[Error]]) -> A
         evidence = Evidence(errors=said if len(programs) == 1 else [], missing=list(missing), live=True)
         for its in program:
             _add(evidence, its, earlier.get((its["host"], its["pid"])))
+        # A rank that answers has got over its errors, or has been restarted since.
+        evidence.errors = [its for its in evidence.errors if its.rank not in evidence.ranks and not _is_old_news(its)]
         evidence.progressed |= by_nccl and len(programs) == 1 and not evidence.ranks
         if not second.silent and len(programs) == 1:
             _add_the_dead(evidence, step, second.records)
@@ -53,6 +55,11 @@ def judge(ask: Callable[[str], Answers], errors: Callable[[], list[Error]]) -> A
             )
         answers.append(verdict.judge(evidence))
     return verdict.most_telling(answers)
+
+
+def _is_old_news(error: Error) -> bool:
+    """No rank outlives these for long."""
+    return error.rank is None and error.kind in (TIMEOUT, PEER_GONE, TOLD)
 
 
 def _launched(counts: ras.Counts) -> int:

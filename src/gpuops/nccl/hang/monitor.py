@@ -13,7 +13,7 @@ from typing import Any
 
 import pynvml
 
-from ... import files, locks, output, paths, programs, slurm, state
+from ... import files, locks, output, paths, slurm, state
 from ...errors import Failure
 from ...health import nvml
 from ...hooks import log
@@ -71,12 +71,12 @@ def _uses_memory(record: Mapping[str, Any]) -> bool:
 
 def _tell_if_hung(record: Mapping[str, Any], seconds: int) -> bool:
     def look_and_tell() -> bool:
-        answer = of_job.of_sources(sources := Sources(str(record["job"]), with_metrics=False, plain_id=True))
+        answer = of_job.of_sources(Sources(str(record["job"]), with_metrics=False, plain_id=True))
         if (answer["waited_s"] or 0) < seconds:
             return False
         lead = f"gpuops: this job's collectives have made no progress for {answer['waited_s']} s."
         line = f"{lead} {answer['verdict'][0][:600]} Run gpuops nccl hang {record['job']} for more."
-        programs.run("scontrol", "notify", sources.entry.label, printable(line), seconds=slurm.SECONDS)
+        slurm.notify(record["job"], printable(line))
         return True
 
     if hung := bool(output.as_user(record["uid"], None, look_and_tell, ASK_SECONDS)):

@@ -40,6 +40,8 @@ def of_sources(sources: Sources) -> Answer:
         missing.append(f"Its dumps: {failure}.")
 
     def judge() -> Answer:
-        return saved.judge(places, found.errors, missing, since=sources.span[0])
+        hung = any(record.get("hung") for record in sources.records)
+        failed_at = None if entry.state == "COMPLETED" else entry.ended
+        return saved.judge(places, found.errors, missing, sources.span[0], hung=hung, failed_at=failed_at)
 
     return dict(output.as_user(entry.uid or 0, None, judge, READING_SECONDS))

@@ -22,7 +22,13 @@ _OWN_LOG = re.compile(r"rank[-_.]?(\d{1,7})(?!\d)")
 
 
 def judge(
-    places: list[Path], errors: list[Error] | None = None, missing: list[str] | None = None, since: float = 0
+    places: list[Path],
+    errors: list[Error] | None = None,
+    missing: list[str] | None = None,
+    since: float = 0,
+    *,
+    hung: bool = False,
+    failed_at: float | None = None,
 ) -> Answer:
     """Without `errors`, every text file here is read as the job's output. Files before `since` are another run's."""
     whole = set(dumps.find(places).flights)
@@ -41,7 +47,9 @@ def judge(
             raise BadInput(f"{places[0]} holds no Flight Recorder dump, and no output with an error")
     readable = [path for path in named if path in whole]
     digests = dict(zip(readable, reader.digests(readable, ranks.digest, ranks.LAST_ENTRIES)))
-    programs: dict[str, Evidence] = defaultdict(lambda: Evidence(errors=errors, missing=missing))
+    programs: dict[str, Evidence] = defaultdict(
+        lambda: Evidence(errors=errors, missing=missing, hung=hung, failed_at=failed_at)
+    )
     mixed = set()
     for path in sorted(named, key=lambda path: (path.stat().st_mtime, path)):
         step, origin = dumps.step_of(str(path.parent)), named[path]

@@ -34,6 +34,8 @@ class Evidence:
     origins: dict[int, Origin] = field(default_factory=dict)  # also of ranks whose dump is damaged, or never came
     errors: list[Error] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    hung: bool = False  # its node saw that while it ran
+    failed_at: float | None = None  # the end of a job that did not complete
     # Only for a job that was asked while it ran.
     live: bool = False
     progressed: bool = False
@@ -82,7 +84,7 @@ def judge(evidence: Evidence) -> Answer:
         return _answer(
             evidence, UNKNOWN, "Ranks lost a peer, and nothing shows which went first. It may be the network.", [], gaps
         )
-    if not (troubled or _has_waited(evidence, waiting)):
+    if not (troubled or (evidence.hung and waiting) or _has_waited(evidence, waiting)):
         return _without_proof_of_a_hang(evidence, waits, blames, absent, gaps)
     if sure := [blame for blame in blames if blame.sure]:
         # A rank that has left the common path can leave others idle, but an idle one sends nobody astray.
@@ -156,6 +158,9 @@ def _without_proof_of_a_hang(
         return _with_culprits(evidence, astray)
     if absent or said.own_errors(evidence.errors):
         return _answer(evidence, UNKNOWN, "No hang shows, but the evidence is not complete.", [], gaps)
+    written = max(rank.last_activity + rank.quiet for rank in ranks)
+    if evidence.hung or (evidence.failed_at and written < evidence.failed_at - DUMP_DELAY):
+        return _answer(evidence, UNKNOWN, "No hang shows, but the dumps are from well before the job's end.")
     if moving and not astray:
         return _answer(evidence, NONE, "No hang: the job was making progress when it wrote its dumps.")
     if not any(rank.pending for rank in ranks):

@@ -1,0 +1,2 @@
+---
+sssd_packages: [sssd-ldap, libnss-sss, libpam-sss, ldap-utils]
