@@ -19,6 +19,16 @@
     - name: Download the new Slurm, and check that pyxis fits it
       gpuops.slurm._component: { name: upgrade_slurm, step: prepare }
 
+- name: Stop the backup controller
+  hosts: "~^slurm_head$,!{{ groups | gpuops.slurm._head }}"
+  gather_facts: false
+  strategy: *in_step
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Stop slurmctld
+      gpuops.slurm._component: { name: upgrade_slurm, step: stop_backup }
+
 - name: Back up the head, and upgrade slurmdbd and the controller
   hosts: "{{ groups | gpuops.slurm._head }}"
   gather_facts: false
@@ -42,7 +52,7 @@
     - name: Replace Slurm and pyxis
       gpuops.slurm._component: { name: upgrade_slurm, step: replace }
 
-- name: Upgrade the login nodes
+- name: Upgrade the login nodes and the backup controller
   hosts: "~^slurm_(head|login)$,!{{ groups | gpuops.slurm._head }},!slurm_compute"
   gather_facts: false
   strategy: *in_step

@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        part: [all, default, daytwo, install, virtual]
+        part: [all, default, daytwo, sharing, fabric, failover, install, virtual]
         ansible: [""]
         include:
           - { part: all, ansible: 2.18.19 }

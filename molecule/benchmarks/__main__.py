@@ -19,6 +19,8 @@ BENCHMARKS = (
     "nccl-report",
     "hangs",
     "job-report",
+    "morning-round",
+    "topology",
     "tcpxo-prolog",
     "bench-plan",
 )

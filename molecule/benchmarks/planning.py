@@ -33,6 +33,7 @@ def facts(record: dict[str, Any]) -> dict[str, Any]:
         **{key: {} for key in ("unusable_gpus", "ids")},
         **dict.fromkeys(("default_address", "joined", "tcpxo")),
         **dict.fromkeys(("systemd", "slurmd_active"), True),
+        "placement": {"leaves": {}, "clique": None, "lacks": None},
         "addresses": [record["address"]],
         "os": "debian 13",
         "architecture": "x86_64",
@@ -58,6 +59,7 @@ def planner(count: int) -> Callable[[], None]:
 
     surveys = {host: survey(host, settings) for host, settings in _groups.read(groups, variables).settings.items()}
     kept = cast(KeptOnHead, {"records": stored, "builds": {}, "versions": {}, "site": None, "has_run": True})
+    kept.update({"reports": {}, "has_own_topology": False})
 
     def plan() -> None:
         with tempfile.TemporaryDirectory() as scratch:

@@ -11,12 +11,12 @@ NAME, ADDRESS = "img1", "10.77.0.111"
 ON_THE_HEAD = ("--limit=head", "--tags=slurm,prometheus")
 
 
-def boot(cluster, image=INSTALLED_IMAGE, *, key=True):
-    machines.start(machines.Machine(NAME, ADDRESS, image, hostname="clone", gpus=8))
+def boot(cluster, image=INSTALLED_IMAGE, *, key=True, heads=(), **hardware):
+    machines.start(machines.Machine(NAME, ADDRESS, image, hostname="clone", gpus=8, **hardware))
     node = Machine(NAME)
     if key:
         node.sh(f"echo {cluster.head.sh('base64 -w0 /etc/munge/munge.key')} | base64 -d >/etc/munge/munge.key")
-    node.write("/etc/gpuops/controller", f"{cluster.head.address}\r\n")
+    node.write("/etc/gpuops/controller", "".join(f"{head.address}\r\n" for head in heads or [cluster.head]))
     return node
 
 

@@ -19,6 +19,8 @@ from .podman import PODMAN, LabError
 def up(arguments: argparse.Namespace) -> int:
     if arguments.nodes or arguments.profile or arguments.os or not INVENTORY.exists():
         nodes, profile, system = inventory.current()
+        if arguments.profile not in (None, profile) and "fabric" in (profile, arguments.profile):
+            nodes = inventory.FABRIC_NODES if arguments.profile == "fabric" else inventory.DEFAULT_NODES
         inventory.write(arguments.nodes or nodes, arguments.profile or profile, arguments.os or system)
     # Molecule remembers having created the lab, and would then not notice a stopped or added node.
     for step in ("reset", "converge"):
@@ -73,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True)
 
     command = commands.add_parser("up", help="start the machines, then run site and verify; safe to repeat")
-    command.add_argument("--nodes", type=_node_count, help="GPU nodes (default: as before, or 2)")
+    command.add_argument("--nodes", type=_node_count, help="GPU nodes (default: as before, or 2; 4 on a fabric)")
     command.add_argument("--profile", choices=inventory.PROFILES, help="their hardware (default: as before, or plain)")
     command.add_argument("--os", choices=inventory.SYSTEMS, help="the hosts' system (default: as before, or debian13)")
     command.set_defaults(run=up)

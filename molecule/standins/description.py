@@ -23,6 +23,7 @@ DEVICE_IDS = {
 GPU_BUSES = (0x18, 0x2A, 0x3A, 0x9B, 0xAB, 0xBA, 0xCA, 0xDB)
 NVSWITCH_BUSES = (0x01, 0x02, 0x03, 0x04)
 DATA_NIC_BUSES = (0x06, 0x07, 0x0D, 0x0E, 0x86, 0x87, 0x8D, 0x8E)
+RAILS = 4
 SHUFFLED_MINORS = (2, 3, 0, 1, 7, 6, 5, 4)
 
 
@@ -50,6 +51,7 @@ def describe(name: str, gpus: int, model: str, shuffled_minors: bool, driver: st
     device = next(device for word, device in DEVICE_IDS.items() if word in model)
     # From HGX B200 on, the NVSwitches are not on the PCI bus. A ConnectX card manages them.
     on_bus = gpus == 8 and device < DEVICE_IDS["B200"]
+    rails = RAILS if profile == "fabric" else 2
     return {
         "device_id": device,
         "nvswitch_bridges": [f"0000:05:00.{n}" for n in range(4)] if gpus == 8 and not on_bus else [],
@@ -61,7 +63,12 @@ def describe(name: str, gpus: int, model: str, shuffled_minors: bool, driver: st
         "a3mega": a3mega(shuffled=shuffled_minors) if profile == "a3mega" else None,
         "nvswitches": [f"0000:{bus:02x}:00.0" for bus in NVSWITCH_BUSES] if on_bus else [],
         # The last one has no cable, as on most real nodes.
-        "ports": [{"name": f"mlx5_{n}", "cabled": n < 2, "downs": 4, "faults": []} for n in range(3 if gpus else 0)],
+        "ports": [
+            {"name": f"mlx5_{n}", "cabled": n < rails, "downs": 4, "faults": []}
+            for n in range((rails + 1) * bool(gpus))
+        ],
+        "on_fabric": name if profile == "fabric" else None,
+        "clique": None,  # in an NVLink rack: the cluster UUID and the clique id
     }
 
 

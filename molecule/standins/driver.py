@@ -15,6 +15,7 @@ STATE = Path("/run/standins/driver")
 FABRIC_TRAINED = STATE.with_name("fabric-trained")
 LIBRARY = Path("/usr/lib/libnvidia-ml.so.1")
 NVIDIA_MAJOR = 195
+NO_CLIQUE = ["00000000-0000-0000-0000-000000000000", "0"]
 
 
 def directory(gpu: Node) -> Path:
@@ -60,10 +61,12 @@ def show(node: Node) -> None:
         if "missing" in gpu["faults"]:
             shutil.rmtree(directory(gpu), ignore_errors=True)
         else:
-            _show_gpu(gpu, switched=bool(node["nvswitches"] or node["nvswitch_bridges"]))
+            _show_gpu(
+                gpu, node["clique"], switched=bool(node["nvswitches"] or node["nvswitch_bridges"] or node["clique"])
+            )
 
 
-def _show_gpu(gpu: Node, *, switched: bool) -> None:
+def _show_gpu(gpu: Node, clique: list[str] | None, *, switched: bool) -> None:
     if not directory(gpu).exists():
         (directory(gpu) / "processes").mkdir(parents=True)
         (directory(gpu) / "processes").chmod(0o1777)
@@ -91,9 +94,11 @@ def _show_gpu(gpu: Node, *, switched: bool) -> None:
         recovery_action=min(has("recovery"), 1),
         nvlinks=(12 if "A100" in gpu["model"] else 18) * switched,
         fabric_health=1 if has("degraded") else 2,
+        cluster=(clique or NO_CLIQUE)[0].replace("-", ""),
+        clique=(clique or NO_CLIQUE)[1],
         nvlinks_down=2 * has("nvlink"),
         # Only from H100 on does NVML know of the fabric.
-        fabric_state=(3 if FABRIC_TRAINED.exists() and not has("fabric") else 1)
+        fabric_state=(3 if (clique or FABRIC_TRAINED.exists()) and not has("fabric") else 1)
         * (switched and "A100" not in gpu["model"]),
         clock_events=0x48 if has("overheat") else 0x20 if has("throttle") else 0x1,
     )

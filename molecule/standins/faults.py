@@ -32,6 +32,7 @@ OF_PORTS = {
     "ib-down": "the InfiniBand port is down",
     "ib-slow": "it runs at a quarter of its rate",
     "ib-lossy": "it looks well, and slows jobs across nodes",
+    "ib-swap": "on the fabric, it has changed cables with the next port",
     "ib-flap": "it has just gone down and up three times",
 }
 OF_A3_MEGA = {

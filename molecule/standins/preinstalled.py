@@ -58,11 +58,19 @@ def install(node: Node) -> None:
     if node["gpus"] and node["driver"] in ("provider", "canonical"):
         debs += ["kernel/linux-modules-nvidia-standin_1.deb", *map(str, BUILT.glob(f"repository/{node['driver']}/*"))]
         units += ["nvidia-persistenced", "nvidia-fabricmanager"] if node["driver"] == "provider" else []
+    if node["on_fabric"]:
+        links.update({Path("/usr/local/sbin", name): RUN for name in ("smpquery", "ibnetdiscover")})
+        _write(
+            "/etc/systemd/system/ibsim.service", f"[Service]\nExecStart={RUN} ibsim\n[Install]\nWantedBy=basic.target\n"
+        )
+        units.append("ibsim")
     for link, target in links.items():
         link.unlink(missing_ok=True)
         link.symlink_to(target)
     quiet = {**os.environ, "PATH": "/usr/sbin:/usr/bin", "SYSTEMD_OFFLINE": "1"}
     subprocess.run(["dpkg", "--install", *debs], cwd=BUILT / "repository", env=quiet, check=True)
+    if node["on_fabric"]:
+        subprocess.run("apt-get update -qq; apt-get install -qq ibsim-utils", shell=True, env=quiet, check=True)
     subprocess.run(["systemctl", "--quiet", "enable", *units], env=quiet, check=True)
 
 

@@ -5,6 +5,7 @@
 - name: Keep or install the driver
   ansible.builtin.import_role: { name: gpuops.slurm.nvidia_driver, tasks_from: converge, rolespec_validate: false }
   tags: [nvidia_driver, gpu_stack]
+- { name: Install what finds the switches, gpuops.slurm._component: { name: topology }, tags: topology }
 
 - name: Survey the hosts again, and plan anew
   ansible.builtin.include_role:

@@ -22,6 +22,7 @@
 - { name: Install Apptainer, gpuops.slurm._component: { name: apptainer }, tags: apptainer }
 - { name: Install GDRCopy, gpuops.slurm._component: { name: gdrcopy }, tags: [gdrcopy, gpu_stack] }
 - { name: Prepare GPUDirect RDMA, gpuops.slurm._component: { name: rdma }, tags: [rdma, gpu_stack] }
+- { name: Install IMEX, gpuops.slurm._component: { name: imex }, tags: topology }
 - { name: Run DCGM, gpuops.slurm._component: { name: dcgm }, tags: [dcgm, gpu_stack] }
 - name: Set up the container engine
   gpuops.slurm._component: { name: container_engine }
@@ -30,11 +31,13 @@
 # What Slurm's files name is installed before they change, and removed afterwards.
 - name: Install the gpuops command
   gpuops.slurm._component: { name: runtime }
-  tags: [runtime, job_hooks, repair, nccl_inspector, bench, tcpxo, pyxis, gpu_stack]
+  tags: [runtime, job_hooks, repair, nccl_inspector, bench, tcpxo, pyxis, gpu_stack, topology]
 - name: Install the SPANK plugin
   ansible.builtin.import_role: { name: gpuops.slurm.spank_plugin, tasks_from: converge, rolespec_validate: false }
-  tags: [spank_plugin, job_hooks, nccl_inspector, pyxis, gpu_stack]
-- { name: Install the job hooks, gpuops.slurm._component: { name: job_hooks }, tags: [job_hooks, pyxis, gpu_stack] }
+  tags: [spank_plugin, job_hooks, nccl_inspector, pyxis, gpu_stack, topology]
+- name: Install the job hooks
+  gpuops.slurm._component: { name: job_hooks }
+  tags: [job_hooks, pyxis, gpu_stack, topology]
 - { name: Watch and repair the GPUs, gpuops.slurm._component: { name: repair }, tags: [repair, job_hooks] }
 - name: Install NCCL Inspector
   ansible.builtin.import_role: { name: gpuops.slurm.nccl_inspector, tasks_from: converge, rolespec_validate: false }

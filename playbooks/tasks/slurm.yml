@@ -5,7 +5,7 @@
   tags: [slurm, accounting]
 - name: Configure our own controller
   ansible.builtin.import_role: { name: gpuops.slurm.slurm_controller, tasks_from: converge, rolespec_validate: false }
-  tags: [slurm, accounting, job_hooks, nccl_inspector, enroot, pyxis, gpu_stack, tcpxo, pam_adopt, sssd]
+  tags: [slurm, accounting, job_hooks, nccl_inspector, enroot, pyxis, gpu_stack, tcpxo, pam_adopt, sssd, topology]
 - name: Add our settings to the site's Slurm
   ansible.builtin.import_role: { name: gpuops.slurm.slurm_join, tasks_from: converge, rolespec_validate: false }
   when: gpuops_cluster.joined

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..plugin_utils._ansible._action import Action
 from ..plugin_utils._model import _components, _settings
-from ..plugin_utils._steps import _planning, _roles, _surveying
+from ..plugin_utils._steps import _heads, _planning, _roles, _surveying
 from ..plugin_utils._steps._step import Step
 from ..plugin_utils._steps._task import Task
 
@@ -19,6 +19,9 @@ class ActionModule(Action):
         given = self._task.args
         if given["step"] == "inventory":
             _planning.check_inventory(task, image=bool(given.get("image")))
+            return None
+        if given["step"] == "probe":
+            _heads.probe(task)
             return None
         return self._survey(task) if given["step"] == "survey" else self._plan(task)
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..plugin_utils._model._inventory import HEAD, Groups, head_of
+from ..plugin_utils._ansible._action import STORE
+from ..plugin_utils._model._inventory import HEAD, Groups
+from ..plugin_utils._steps import _heads
 
 DOCUMENTATION = """
 name: _head
@@ -18,7 +20,7 @@ options:
 
 def head(groups: Groups) -> str:
     """Without a head, this is the name of its empty group, which matches no host."""
-    return head_of(groups) or HEAD
+    return _heads.acting(STORE, groups) or HEAD
 
 
 class FilterModule:

@@ -16,6 +16,7 @@ options:
       - V(node) is this host's own C(name) in Slurm, C(address), number of C(gpus), C(ports) and C(hooks) settings.
       - V(head), V(monitoring_host) and V(dump_keeper) are the hosts with those duties. V(nfs_servers) and
         V(spank_builders) are lists of hosts.
+      - Of two heads, V(head) is the first that answers, V(other_head) is the other, and V(first_head) never changes.
       - The others are about all hosts, so use them only with C(run_once). They are V(files), V(node_names), V(records),
         V(changed_records), V(witnesses), V(losses) and V(tcpxo_plugins).
     type: list
@@ -46,7 +47,13 @@ from ..module_utils._shared.errors import Failure
 from ..plugin_utils._ansible._action import STORE
 from ..plugin_utils._model._inventory import head_of
 from ..plugin_utils._planner._types import Plan
+from ..plugin_utils._steps import _heads
 
+HEADS: dict[str, Callable[[Any, Any], str | None]] = {
+    "head": _heads.acting,
+    "other_head": _heads.other,
+    "first_head": lambda _, groups: head_of(groups),
+}
 PARTS: dict[str, Callable[[Plan], Any]] = {
     "nfs_servers": lambda plan: plan.shares.servers,
     "spank_builders": lambda plan: plan.spank.builders,
@@ -73,8 +80,8 @@ class LookupModule(LookupBase):
 def _part(name: str, host: str, groups: Any) -> Any:
     """A host stands in for a duty that no host has, as in an image."""
     survey = STORE.survey(host)
-    if name == "head":
-        return host if survey and survey.settings.alone else head_of(groups) or host
+    if name in HEADS:
+        return host if survey and survey.settings.alone else HEADS[name](STORE, groups) or host
     plan = STORE.plan(survey)
     if name in ("monitoring_host", "dump_keeper"):
         return (plan.monitoring.host if name == "monitoring_host" else not plan.alone and plan.dump_keeper) or host

@@ -70,6 +70,7 @@ if TYPE_CHECKING:
         _spank,
         _surroundings,
         _time_sync,
+        _topology,
     )
     from ..module_utils._components._accounting import daemon as accounting
     from ..module_utils._components._accounting import entities, groups
@@ -90,6 +91,8 @@ if TYPE_CHECKING:
         join,
         maintenance,
         pyxis,
+        shared_state,
+        standby,
         survivors,
         upgrade,
         verify,

@@ -17,7 +17,7 @@ options:
   step:
     description: The step.
     type: str
-    choices: [inventory, survey, plan]
+    choices: [inventory, probe, survey, plan]
     required: true
   role:
     description: The role, if a site's own playbook applies just that one.

@@ -46,14 +46,15 @@ def ask(address: str, port: int, request: str, seconds: float) -> dict[str, Any]
     raise Failure(f"it was too busy to answer for {BUSY_SECONDS} s")
 
 
-def ask_head(unit: str, port: int, request: Mapping[str, Any]) -> dict[str, Any]:
-    controller = re.fullmatch(r"([^(]+)(?:\((.+)\))?", slurm.setting(r"SlurmctldHost\[0\]"))
-    if not controller:
-        raise Failure("scontrol show config names no controller")
-    try:
-        return ask(controller[2] or controller[1], port, credential(json.dumps({"format": 1, **request})), HEAD_SECONDS)
-    except Failure as failure:
-        raise Failure(f"{unit} on {controller[1]}, port {port}: {failure}") from failure
+def ask_head(unit: str, port: int, request: Mapping[str, Any], *, only_first: bool = False) -> dict[str, Any]:
+    """Of two heads, the first that answers."""
+    problems = []
+    for name, address in list(slurm.controllers().items())[: 1 if only_first else None]:
+        try:
+            return ask(address, port, credential(json.dumps({"format": 1, **request})), HEAD_SECONDS)
+        except Failure as failure:
+            problems.append(f"{unit} on {name}, port {port}: {failure}")
+    raise Failure("; ".join(problems) or "scontrol show config names no controller")
 
 
 def _once(address: str, port: int, request: str, seconds: float) -> bytes:

@@ -12,7 +12,7 @@ from . import paths
 
 # A job's lock is its id. The others lie above every id.
 PERIODIC, MEMORY, DRAIN, DIAGNOSTIC, ENROOT, METRICS, RXDM, APERTURES = range(1 << 32, (1 << 32) + 8)
-INCIDENTS, REPAIR, IDLE_TEST, REGISTRY, GROUP_MEMBERS = range(APERTURES + 1, APERTURES + 6)
+INCIDENTS, REPAIR, IDLE_TEST, REGISTRY, GROUP_MEMBERS, IMEX = range(APERTURES + 1, APERTURES + 7)
 
 
 @functools.cache

@@ -31,7 +31,13 @@ class Settings:
     fabric_ports: Sequence[str] = ()
     ignored_xids: Sequence[int] = ()
     allowed_gpu_programs: Sequence[str] = ("/usr/bin/nv-hostengine", "/usr/lib/xorg/Xorg")
-    gpu_services: Sequence[str] = ("dcgm-exporter", "nvidia-dcgm-exporter", "nvidia-dcgm", "nvidia-persistenced")
+    gpu_services: Sequence[str] = (
+        "dcgm-exporter",
+        "nvidia-dcgm-exporter",
+        "nvidia-dcgm",
+        "nvidia-imex",
+        "nvidia-persistenced",
+    )
     resumes_per_day = 3
     record_days = 30
     record_mb = 200
@@ -43,6 +49,9 @@ class Settings:
     memory_mb: int | None = None
     cpus: int | None = None  # that jobs can have
     slurm_minors: Sequence[int] = ()  # in Slurm's order, where a gres.conf of the site's decides that
+    clique: str | None = None  # its NVLink domain, if that reaches beyond the node
+    imex = False
+    imex_peers: Sequence[str] | None = None  # None on a booted node, which asks Slurm
     booted = False  # from an image
     private_jobs = False  # PrivateData names jobs
     # The site's own programs for slurm.conf's Prolog, Epilog and HealthCheckProgram.

@@ -116,6 +116,17 @@ def setting(key: str) -> str:
     return found[1] if found else ""
 
 
+def controllers() -> dict[str, str]:
+    """Their addresses by name, the first controller first."""
+    shown = programs.run("scontrol", "show", "config", seconds=SECONDS)
+    found = re.findall(r"(?m)^SlurmctldHost\[\d+\] *= *([^(\s]+)(?:\((\S+)\))?", shown)
+    return {name: address or name for name, address in found}
+
+
+def silent_controllers() -> list[str]:
+    return re.findall(r" at (\S+) is DOWN", programs.attempt("scontrol", "ping", seconds=4 * SECONDS).output)
+
+
 def has_accounting() -> bool:
     return "slurmdbd" in setting("AccountingStorageType")
 

@@ -25,4 +25,5 @@ def gpuops(capsys):
 def node_paths(tmp_path, monkeypatch):
     for name in ("CONFIGURATION", "RUNTIME", "STATE", "METRICS", "LOGS"):
         monkeypatch.setattr(paths, name, tmp_path / name.lower())
+    paths.RUNTIME.mkdir()
     return paths

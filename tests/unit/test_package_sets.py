@@ -16,12 +16,12 @@ from support import distributions
 from support.planning import nvidia, plan
 
 SYSTEMS = list(distributions.KERNELS)
-EVERYWHERE = ("common", "munge", "time_sync", "lmod", "node_exporter", "pyxis", "enroot", "nfs", "firewall")
+EVERYWHERE = ("common", "munge", "time_sync", "lmod", "sssd", "node_exporter", "pyxis", "enroot", "nfs", "firewall")
 ALSO = {
     "head": ("spank_plugin", "accounting"),
     "login": (),
     "monitoring": ("prometheus", "alertmanager", "image"),
-    "compute": ("rdma", "container_engine", "image"),
+    "compute": ("rdma", "topology", "container_engine", "image"),
 }
 
 

@@ -66,6 +66,8 @@ def debian_driver(version: str) -> Iterator[Package]:
         yield Package(module, whole, model, f"Depends: dkms\nConflicts: {other}", built_by_dkms(module))
         yield Package(name, whole, model, f"Depends: {module} {same}, nvidia-driver-cuda {same}")
     yield _fabric_manager("nvidia-fabricmanager", version, "1")
+    imex = {**unit("nvidia-imex", f"{ONCE}{RUN} nvidia-imex"), "etc/nvidia-imex/config.cfg": ""}
+    yield Package("nvidia-imex", whole, "NVIDIA's guide to IMEX", "", imex)
 
 
 def _ubuntu_driver(version: str) -> Iterator[Package]:

@@ -49,7 +49,9 @@ def test_the_team_that_has_used_less_of_its_share_goes_first(cluster, head):
     used = [cluster.sbatch("--gres=gpu:8 -c1", "cuda-app 4"), cluster.sbatch("-c12", "sleep 6", "user2")]
     assert [job.wait() for job in used] == ["COMPLETED"] * 2
     blocker = cluster.hold("-N2 --exclusive --gres=gpu:8")
-    earlier, later = (cluster.sbatch("-N2 --gres=gpu:8", "echo holding; cuda-app 3", user) for user in ("user1", "user2"))
+    earlier, later = (
+        cluster.sbatch("-N2 --gres=gpu:8", "echo holding; cuda-app 3", user) for user in ("user1", "user2")
+    )
     head.sh("scontrol reconfigure")  # or Slurm would take five minutes to update the shares
     until(lambda: int(later["Priority"]) > int(earlier["Priority"]), what=lambda: head.sh("sshare -a; sprio -l"))
     blocker.release()
@@ -92,10 +94,18 @@ def test_status_shows_each_event_of_the_day(cluster, head):
     print(text.stdout)
     by_person, broken = found["nodes"]
     assert (text.rc, found["gpus"]["in_use"], found["gpus"]["out"], found["missing"]) == (1, 4, 12, [])
-    assert (by_person["state"], by_person["reason"], by_person["needs_a_person"]) == ("draining", "new fans on Friday", False)
+    assert (by_person["state"], by_person["reason"], by_person["needs_a_person"]) == (
+        "draining",
+        "new fans on Friday",
+        False,
+    )
     assert (broken["state"], broken["needs_a_person"], "to support" in broken["next"]) == ("drained", True, True)
     cured, incurable = broken["incidents"]
-    assert (cured["outcome"], cured["tried"], cured["jobs"]) == ("repaired", ["reset"], [{"id": int(hit.id), "requeued": True}])
+    assert (cured["outcome"], cured["tried"], cured["jobs"]) == (
+        "repaired",
+        ["reset"],
+        [{"id": int(hit.id), "requeued": True}],
+    )
     assert (incurable["outcome"], 0 <= broken["since"] - incurable["started"] < 10) == ("open", True)
     assert found["repeat_offenders"] == [{"node": "gpu02", "incidents": 2}]
     assert [(job["job"], job["user"], job["idle_gpus"]) for job in found["jobs"]] == [(idle.id, "user2", 2)]

@@ -67,8 +67,8 @@ def test_a_user_logs_in_runs_a_gpu_job_and_reaches_only_its_node(cluster, head, 
     assert job["Account"] == "vision"
     assert f"job_{job.id}/step_extern" in login(cluster["gpu01"], "ada", "cat /proc/self/cgroup").stdout
     for user, node in (("ada", "gpu02"), ("bob", "gpu01")):
-        refused = login(cluster[node], user, "true")
-        assert (refused.returncode != 0, "no active jobs" in refused.stderr) == (True, True)
+        assert login(cluster[node], user, "true").returncode != 0
+        assert f"Access denied for user {user} by PAM account" in cluster[node].sh("journalctl -u ssh")
     assert cluster.site(TAGS, **settings).changes == {}
 
 
@@ -97,5 +97,9 @@ def test_a_file_server_makes_the_homes_ahead_of_the_first_login(head):
 
 def test_leaving_the_directory_keeps_the_homes(cluster, head):
     cluster.site(TAGS)
-    assert (head.run("id ada").rc, head.exists("/home/ada"), head.run("grep -r mkhomedir /etc/pam.d").rc) == (1, True, 1)
+    assert (head.run("id ada").rc, head.exists("/home/ada"), head.run("grep -r mkhomedir /etc/pam.d").rc) == (
+        1,
+        True,
+        1,
+    )
     assert (login(cluster["gpu01"], "user1", "true").returncode, head.exists("/etc/sssd/sssd.conf")) == (0, False)

@@ -190,6 +190,11 @@ CALL(GetGpuFabricInfoV, struct fabric *out)
 {
     READY;
     out->status = OK;
+    char cluster[40];
+    text(gpu, "cluster", cluster, sizeof cluster);
+    for (u32 n = 0; n < 16; n++)
+        sscanf(cluster + 2 * n, "%2hhx", (unsigned char *)&out->cluster[n]);
+    out->clique = number(gpu, "clique");
     out->state = number(gpu, "fabric_state");
     out->health = number(gpu, "fabric_health");
     return out->version == 0x02000024 ? OK : WRONG_VERSION;

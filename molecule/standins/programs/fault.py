@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import subprocess
 import sys
 
 from .. import a3mega, description, driver, faults, kernel
@@ -37,14 +38,21 @@ def main(arguments: list[str]) -> int:
     driver.make_device_files(node)
     if node["a3mega"]:
         a3mega.show_apertures(node)
+    if node["on_fabric"] and kind in ("ib-swap", "clear"):
+        subprocess.run(["systemctl", "restart", "ibsim"], check=True)
+    if kind in faults.OF_GPUS:
+        _announce(kind, parts[index])
+    return 0
+
+
+def _announce(kind: str, gpu: Node) -> None:
     if kind in XID_TEXTS:
-        kernel.log(f"NVRM: Xid (PCI:{parts[index]['pci'].removesuffix('.0')}): {XID_TEXTS[kind]}")
-        driver.raise_event(parts[index], XID_EVENT, int(kind.removeprefix("xid")))
+        kernel.log(f"NVRM: Xid (PCI:{gpu['pci'].removesuffix('.0')}): {XID_TEXTS[kind]}")
+        driver.raise_event(gpu, XID_EVENT, int(kind.removeprefix("xid")))
     if kind in OTHER_EVENTS:
-        driver.raise_event(parts[index], OTHER_EVENTS[kind])
+        driver.raise_event(gpu, OTHER_EVENTS[kind])
     if kind == "sxid":
         kernel.log("nvidia-nvswitch0: SXid (PCI:0000:07:00.0): 20034, Fatal, Link 3 LTSSM Fault Up")
-    return 0
 
 
 def _repair(node: Node) -> None:

@@ -36,6 +36,8 @@ def main(arguments: list[str]) -> int:
     for index, gpu in gpus.items():
         known = {"index": index, "uuid": gpu["uuid"], "name": gpu["model"], "pci.bus_id": f"0000{gpu['pci'].upper()}"}
         known["driver_version"] = driver.loaded_version()
+        fabric = (node["clique"] or driver.NO_CLIQUE) if driver.get(gpu, "fabric_state") == "3" else ["N/A", "N/A"]
+        known["fabric.clusterUuid"], known["fabric.cliqueId"] = fabric
         if "query-gpu" in given:
             print(", ".join(str(known[field]) for field in given["query-gpu"].split(",")))
         else:

@@ -24,7 +24,7 @@ from .._system import _files, _systemd
 from .._system._commands import attempt, run
 from .._system._host import STATE_DIRECTORY, Host
 from ._accounting import database
-from ._slurm import client
+from ._slurm import client, shared_state
 from ._slurm import release as releases
 
 FORMAT = 1
@@ -50,12 +50,14 @@ class Parameters(TypedDict):
     cluster: str
     slurm_version: str
     state_directory: str
+    lacks_database: bool  # it is on the first head, which does not answer
 
 
 class Restore(Parameters):
     archive: str
     accounting: bool
     overwrite: bool
+    has_two_heads: bool
 
 
 def create(host: Host, parameters: Parameters) -> dict[str, Any]:
@@ -65,7 +67,10 @@ def create(host: Host, parameters: Parameters) -> dict[str, Any]:
     if not host.intend("make a backup"):
         return {}
     time.sleep(SAVE_SECONDS * _systemd.state(CONTROLLER).active)
-    name = f"{parameters['cluster']}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}.tar.gz"
+    suffix = "-without-accounting" * parameters["lacks_database"]  # so that it replaces no whole one
+    if suffix:
+        host.warnings.append("this backup lacks the accounting database, since the first head does not answer")
+    name = f"{parameters['cluster']}{suffix}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}.tar.gz"
     outbox = Path(tempfile.mkdtemp(prefix="gpuops-backup-", dir="/var/tmp"))
     try:
         _gather(outbox / "parts", state, parameters)
@@ -77,10 +82,8 @@ def create(host: Host, parameters: Parameters) -> dict[str, Any]:
         shutil.rmtree(outbox)
         raise
     # The machine that runs Ansible may be thrown away after the run. One for each release, which an upgrade keeps.
-    kept = (
-        KEPT
-        / f"{parameters['cluster']}-slurm-{releases.name(releases.of(run('sinfo', '--version').split()[1]))}.tar.gz"
-    )
+    release = releases.name(releases.of(run("sinfo", "--version").split()[1]))
+    kept = KEPT / f"{parameters['cluster']}-slurm-{release}{suffix}.tar.gz"
     host.directory(KEPT, mode=0o700)
     shutil.copyfile(outbox / name, staged := KEPT / "unfinished")
     staged.chmod(0o600)
@@ -95,7 +98,8 @@ def create(host: Host, parameters: Parameters) -> dict[str, Any]:
 def _gather(parts: Path, state: Path, parameters: Parameters) -> None:
     # The queue before the jobs' scripts, so that every job in it has one.
     for path in sorted(_walk(state), key=lambda path: len(path.parts)):
-        _copy(path, parts / STATE / path.relative_to(state))
+        if not path.relative_to(state).parts[0].startswith(shared_state.OURS):
+            _copy(path, parts / STATE / path.relative_to(state))
     for name, place in {**PLACES, MUNGE_KEY: Path("/etc/munge/munge.key"), "etc-slurm": Path("/etc/slurm")}.items():
         for path in _walk(place) if place.is_dir() else [place]:
             _copy(path, parts / name / path.relative_to(place))
@@ -169,8 +173,13 @@ def note_surveys(host: Host, surveys: list[Mapping[str, Any]]) -> None:
 
 
 def restore(host: Host, parameters: Restore) -> dict[str, Any]:
-    live = _systemd.state(CONTROLLER).active or (Path(parameters["state_directory"]) / "job_state").exists()
-    if live and not parameters["overwrite"]:
+    state, runs = Path(parameters["state_directory"]), _systemd.state(CONTROLLER).active
+    # A new first head leaves the queue and the records as the backup controller has kept them.
+    keeps_queue = parameters["has_two_heads"] and not runs and _is_beating(state)
+    if keeps_queue and parameters["overwrite"]:
+        raise Failure("the backup controller is in charge; stop it first, or leave gpuops_restore_overwrite out")
+    keeps_queue &= not (STATE_DIRECTORY / shared_state.LAST_GOOD).exists()
+    if (runs or (state / "job_state").exists()) and not keeps_queue and not parameters["overwrite"]:
         raise Failure(
             "this head has a queue of its own. If a restore was interrupted, run site; to go back to the backup, which "
             "ends the jobs that started since, add -e gpuops_restore_overwrite=true"
@@ -182,6 +191,8 @@ def restore(host: Host, parameters: Restore) -> dict[str, Any]:
         (parts := Path(scratch, "parts")).mkdir(mode=0o700)
         manifest = unpack(Path(parameters["archive"]), parts)
         _check_fits(manifest, parts, parameters)
+        for name in (STATE, *shared_state.LINKED) if keeps_queue else ():
+            shutil.rmtree(parts / name, ignore_errors=True)
         _restore_ledger(parts / "usage" / LEDGER.name)
         for name, place in PLACES.items():
             for path in _walk(parts / name) if (parts / name).is_dir() else filter(Path.exists, [parts / name]):
@@ -196,12 +207,17 @@ def restore(host: Host, parameters: Restore) -> dict[str, Any]:
         # No job may start between the look at the nodes and the restored controller.
         if _systemd.state(CONTROLLER).active:
             (parts / NEXT_ID).write_text(str(client.next_job_id()))
-            run("systemctl", "stop", CONTROLLER, timeout=_systemd.START_SECONDS)
+            shared_state.stop_controllers(shared_state.layout(_files.read_text(Path("/etc/slurm/slurm.conf"))))
         elif (PENDING / NEXT_ID).exists():
             shutil.copy(PENDING / NEXT_ID, parts)
         shutil.rmtree(PENDING, ignore_errors=True)
         parts.rename(PENDING)
     return {"made": time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(manifest["time"]))}
+
+
+def _is_beating(state: Path) -> bool:
+    """The controller that is in charge rewrites this file at least every 30 s."""
+    return (state / "heartbeat").exists() and time.time() - (state / "heartbeat").stat().st_mtime < 90
 
 
 def _restore_ledger(saved: Path) -> None:

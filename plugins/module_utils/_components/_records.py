@@ -9,6 +9,7 @@ from typing import Any, TypedDict, cast
 from urllib.parse import quote
 
 from .._shared.errors import Failure
+from .._shared.placement import Leaf
 from .._system._hardware import Cpu, Gpu, Port
 from .._system._host import STATE_DIRECTORY, Host
 
@@ -24,6 +25,8 @@ class Record(TypedDict, total=False):
     memory_mb: int
     gpus: list[Gpu]
     ports: list[Port]
+    leaves: dict[str, Leaf]  # by rail
+    clique: str  # its NVLink domain
     slurm_can_detect: bool
     tcpxo: bool
     overrides: dict[str, Any]  # the settings that a site's own play has given the host

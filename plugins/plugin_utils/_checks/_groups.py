@@ -12,7 +12,7 @@ from .._model import _components, _settings
 from .._model._inventory import BOOTED, COMPUTE, HEAD, LOGIN, MONITORING, SSH_ADDRESS, Groups, Inventory, hint
 from .._model._problems import Problems, names
 from .._model._settings import Settings
-from . import _rules
+from . import _heads, _rules
 
 IDENTITY = ("gpuops_node_name", "gpuops_address")
 
@@ -40,6 +40,8 @@ def read(groups: Groups, variables_of: VariablesOf, *, whole_cluster: bool = Tru
         _check_cluster_wide(inventory, problems)
         with problems.of():
             _rules.check_cluster_wide(inventory.shared)
+        with problems.of():
+            _heads.check(inventory)
         problems.refuse()
     return inventory
 
@@ -84,8 +86,8 @@ def _check_groups(groups: Groups, problems: Problems) -> None:
         if not groups.get(group):
             state = "is empty" if group in groups else f"is missing{hint(group, others)}"
             problems.add(f"the inventory group {group} {state}; put {what} in it, as inventories/example does")
-    if len(groups.get(HEAD, [])) > 1:
-        problems.add(f"{HEAD} holds {names(groups[HEAD])}; keep one, since backup controllers are not supported")
+    if len(groups.get(HEAD, [])) > 2:
+        problems.add(f"{HEAD} holds {names(groups[HEAD])}; keep one, and a second for the backup controller")
     if len(groups.get(MONITORING, [])) > 1:
         problems.add(f"{MONITORING} holds {names(groups[MONITORING])}; keep the one that is to run Prometheus")
     if MONITORING in groups.get("all", []) and MONITORING not in groups.get(MONITORING, []):

@@ -64,6 +64,7 @@ def check(settings: Settings) -> None:
         if not isinstance(values, dict):
             raise Failure(f"gpuops_grafana_settings.{section} must be a mapping such as {{key: value}}")
     _check_addresses(settings)
+    _check_switches(settings)
     _check_slurm_source(settings)
 
 
@@ -97,6 +98,14 @@ def check_identity(settings: Settings) -> None:
 def _check_name(settings: Settings, name: str) -> None:
     if (value := getattr(settings, name)) is not None and not NAME.fullmatch(value):
         raise Failure(f"gpuops_{name} may hold only letters, digits, '_', '.' and '-', not {value!r:.80}")
+
+
+def _check_switches(settings: Settings) -> None:
+    path = settings.topology_switches
+    if path and (settings.topology_state == "absent" or not settings.manage_slurm):
+        raise Failure("gpuops_topology_switches needs gpuops_topology_state=present, and a Slurm that we manage")
+    if len(set(path)) < len(path) or not all(NAME.fullmatch(name) and not name.startswith("gpuops-") for name in path):
+        raise Failure("gpuops_topology_switches must be different names, of letters, digits, '_', '.' and '-'")
 
 
 def _check_addresses(settings: Settings) -> None:

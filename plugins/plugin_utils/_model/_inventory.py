@@ -16,9 +16,9 @@ SSH_ADDRESS = "ansible_host"
 Groups = Mapping[str, list[str]]
 
 
-def head_of(groups: Groups) -> str | None:
-    """The one place that picks the host that runs the controller and keeps the records, the key and the lock."""
-    return next(iter(groups.get(HEAD, ())), None)
+def head_of(groups: Groups, absent: str | None = None) -> str | None:
+    """The host that a run works through, which has the records, the key and the lock. `absent` did not answer."""
+    return next((host for host in groups.get(HEAD, ()) if host != absent), None)
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,24 @@ class Inventory:
     settings: Mapping[str, Settings]  # of every host in our groups
     ssh_addresses: Mapping[str, str]
     booted: Mapping[str, str]  # and the node that each is like
+    absent_head: str | None = None
 
     @property
     def head(self) -> str:
+        return str(head_of(self.groups, self.absent_head))
+
+    @property
+    def heads(self) -> list[str]:
+        return self.groups[HEAD]
+
+    @property
+    def first_head(self) -> str:
+        """It has the duties that do not move, whether or not it answers."""
         return str(head_of(self.groups))
 
     @property
     def monitoring_host(self) -> str:
-        return next(iter(self.groups.get(MONITORING, [])), self.head)
+        return next(iter(self.groups.get(MONITORING, [])), self.first_head)
 
     @functools.cached_property
     def slurm_hosts(self) -> set[str]:

@@ -58,6 +58,7 @@ class Variables:
     grafana_repository_url: str
     grafana_repository_fingerprint: str
     grafana_settings: dict[str, Any]
+    imex_state: str
     job_hooks_state: str
     hooks_gpu_count: bool
     hooks_health: bool
@@ -209,6 +210,8 @@ class Variables:
     tcpxo_helper_packages: list[dict[str, Any]]
     time_sync_state: str | None
     time_servers: list[str]
+    topology_state: str
+    topology_switches: list[str]
     usage_state: str
     idle_seconds: int
     idle_cancel_partitions: list[str]

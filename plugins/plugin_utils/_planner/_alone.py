@@ -17,7 +17,19 @@ from ._slurm import _declarations, _job_hooks, _joined
 from ._types import Head, Node, Plan
 
 # The keys of hooks.json that site works out from the whole cluster.
-FROM_SITE = ("node_name", "gpus", "ports", "memory_mb", "cpus", "private_jobs", "chained", "slurm_minors")
+FROM_SITE = (
+    "node_name",
+    "gpus",
+    "ports",
+    "memory_mb",
+    "cpus",
+    "private_jobs",
+    "chained",
+    "slurm_minors",
+    "clique",
+    "imex",
+    "imex_peers",
+)
 
 
 def plan(survey: Survey, role: str, around: Surroundings, ssh_address: str, dump_keeper: str) -> Plan:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ...module_utils._components._facts import KeptOnHead
 from ...module_utils._components._records import Record
 from ...module_utils._components._slurm import release as releases
 from ...module_utils._system import _image_host as blanks
@@ -12,7 +13,7 @@ from ...module_utils._system._hardware import Gpu
 from .._model._inventory import Inventory
 from .._model._problems import Problems
 from .._software._survey import Survey
-from . import _monitoring, _names
+from . import _monitoring, _names, _nodes
 from ._slurm import _daemons, _declarations, _job_hooks, _slurm_files
 from ._types import Head, Node, Plan
 
@@ -20,14 +21,11 @@ from ._types import Head, Node, Plan
 def records(
     inventory: Inventory,
     known: Mapping[str, Record],
-    versions: Mapping[str, str],
+    kept: KeptOnHead,
     problems: Problems,
     notices: Problems,
 ) -> dict[str, Record]:
-    """A model's hardware is copied once, so that what befalls it later does not redefine them all.
-
-    `versions` are those of Slurm with which nodes have registered.
-    """
+    """A model's hardware is copied once, so that what befalls it later does not redefine them all."""
     found: dict[str, Record] = {}
     for host, model in inventory.booted.items():
         settings = inventory.settings[host]
@@ -40,14 +38,15 @@ def records(
             with problems.of(host):
                 name = _names.of_booted_node(host, settings)
                 gpus: list[Gpu] = [{**gpu, "uuid": None} for gpu in record["gpus"]]
-                found[host] = {
+                copy: Record = {
                     **record,
                     "like": model,
                     "hostname": name,
                     "address": str(settings.address),
-                    "slurm_version": versions.get(name, record["slurm_version"]),
+                    "slurm_version": kept["versions"].get(name, record["slurm_version"]),
                     "gpus": gpus,
                 }
+                found[host] = _nodes.with_placement(copy, known.get(host, {}), kept["reports"].get(name))
     return found
 
 
@@ -60,6 +59,7 @@ def image_plan(surveys: Mapping[str, Survey]) -> Plan:
     def node(survey: Survey) -> Node:
         hooks = _job_hooks.node_settings(survey.settings, blanks.NAME, {"gpus": []}, None, slurm_conf)
         hooks.update(gpus=None, booted=True)  # no record, which is not the same as no GPUs
+        hooks.update(imex=survey.wanted["imex"])
         return Node(blanks.NAME, blanks.ADDRESS, blanks.GPUS, [], hooks)
 
     return Plan(
@@ -69,5 +69,5 @@ def image_plan(surveys: Mapping[str, Survey]) -> Plan:
         monitoring=_monitoring.at(first, None, None),
         addresses=[blanks.ADDRESS],
         plugstack=_declarations.plugstack_lines(_declarations.load(), first.settings, oldest),
-        slurm=replace(_daemons.settings(slurm_conf, oldest, ""), conf_server=blanks.CONTROLLER),
+        slurm=replace(_daemons.settings(slurm_conf, oldest, []), conf_server=blanks.CONTROLLER),
     )

@@ -38,7 +38,7 @@ def targets(inventory: Inventory, records: Mapping[str, Record], names: Mapping[
     by_kind = {
         "all": set(records),
         "slurm": inventory.slurm_hosts,
-        "head": {inventory.head},
+        "head": set(inventory.heads),
         "login": set(inventory.groups.get(LOGIN, ())),
         "compute": compute,
         "gpu": {host for host in compute & records.keys() if records[host]["gpus"]},

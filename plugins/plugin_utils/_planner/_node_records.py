@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ...module_utils._components._facts import KeptOnHead
 from ...module_utils._components._records import Record
 from ...module_utils._shared.errors import Failure
 from .._checks import _compatibility
@@ -17,14 +18,13 @@ from . import _booted, _nodes
 
 def current(
     inventory: Inventory,
-    stored: Mapping[str, Record],
+    kept: KeptOnHead,
     surveys: Mapping[str, Survey],
-    running: Mapping[str, str],
     notices: Problems,
     upgrading: bool,
 ) -> tuple[dict[str, Record], dict[str, list[str]]]:
     """The records, and what hardware hosts have lost."""
-    problems = Problems()
+    problems, stored = Problems(), kept["records"]
     records, losses = {}, {}
     compute = set(inventory.groups[COMPUTE])
     for host, settings in inventory.settings.items():
@@ -47,7 +47,7 @@ def current(
         else:
             notices.add("left out of the cluster until a run of site reaches it", host)
     problems.refuse()
-    records.update(_booted.records(inventory, {**stored, **records}, running, problems, notices))
+    records.update(_booted.records(inventory, {**stored, **records}, kept, problems, notices))
     problems.refuse()
     versions = {host: record["slurm_version"] for host, record in records.items() if host in inventory.slurm_hosts}
     _compatibility.check_clocks(surveys, inventory.head, problems, notices)
@@ -102,3 +102,8 @@ def _review_software(host: str, survey: Survey, notices: Problems) -> None:
 
 def driver_due(survey: Survey) -> bool:
     return survey.wanted["nvidia_driver"] and survey.nvidia.driver.due
+
+
+def needs_another_look(survey: Survey) -> bool:
+    """Once it has its driver, or the program that finds its switches."""
+    return driver_due(survey) or bool(survey.facts["placement"]["lacks"])

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ipaddress
-from typing import Any
+from typing import Any, cast
 
 from ...module_utils._components._facts import Facts
 from ...module_utils._components._records import FORMAT, Record
 from ...module_utils._shared.errors import Failure
+from ...module_utils._shared.placement import Placement
 from ...module_utils._system._hardware import Cpu, Gpu, Port
 from .._model import _settings
 from .._software._survey import Survey
@@ -39,7 +40,19 @@ def refreshed(old: Record | None, survey: Survey, ssh_address: str) -> tuple[Rec
         record["memory_mb"] = record["memory_mb"] if drifted else facts["memory_mb"]
         record["gpus"] = [_with_known_names(gpu, known.get(gpu["pci"], gpu)) for gpu in facts["gpus"]]
     record["ports"] = _ports([] if survey.settings.accept_hardware_loss else record.get("ports", []), facts)
-    return record, losses
+    last = {} if survey.settings.accept_hardware_loss else old
+    return with_placement(record, last or {}, facts["placement"]), losses
+
+
+def with_placement(record: Record, old: Record, found: Placement | None) -> Record:
+    """A port or a GPU that does not answer keeps its last place."""
+    leaves = dict(old.get("leaves", {}))
+    for rail, leaf in found["leaves"].items() if found else ():
+        before = leaves.get(rail, leaf)
+        was = before.get("was") if before["id"] == leaf["id"] else before["id"]
+        leaves[rail] = {**leaf, "was": was} if was else leaf
+    placed: Record = {**record, "leaves": leaves, "clique": (found and found["clique"]) or old.get("clique", "")}
+    return cast(Record, {key: its for key, its in placed.items() if its or key not in ("leaves", "clique")})
 
 
 def _own_overrides(survey: Survey) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from ._types import Shares
 def plan(inventory: Inventory, records: Mapping[str, Record]) -> Shares:
     found = []
     for share in inventory.shared.nfs_shares:
-        server, path = share["server"] or inventory.head, share["path"].rstrip("/")
+        server, path = share["server"] or inventory.first_head, share["path"].rstrip("/")
         if ":" not in server and (server not in records or server not in inventory.slurm_hosts):
             raise Failure(
                 f"gpuops_nfs_shares: {server} is no host of Slurm's that a run has reached, and not HOST:/PATH"

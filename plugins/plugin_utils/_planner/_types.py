@@ -55,6 +55,7 @@ class Files:
     partitions: list[str] = field(default_factory=list)
     cgroup_conf: list[str] = field(default_factory=list)
     gres_conf: list[str] = field(default_factory=list)
+    topology_conf: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ class Plan:
     nodes: dict[str, Node]  # of the hosts that were surveyed
     monitoring: Monitoring
     addresses: list[str]  # of all hosts
+    heads: dict[str, str] = field(default_factory=dict)  # their addresses. `head` is the first of them that answers
     image: bool = False
     joined: bool = False  # someone else set Slurm up
     alone: bool = False  # for one host outside our inventory groups
@@ -97,12 +99,14 @@ class Plan:
     witnesses: list[str] = field(default_factory=list)  # healthy nodes, which must still work after a change
     booted: str = ""
     losses: dict[str, list[str]] = field(default_factory=dict)
+    miscabled: dict[str, list[str]] = field(default_factory=dict)
+    leaf_of: dict[str, str] = field(default_factory=dict)
     skewed: list[str] = field(default_factory=list)
     targets: dict[str, str] = field(default_factory=dict)  # Prometheus's files, by name
     tcpxo_plugins: dict[str, str] = field(default_factory=dict)
     shares: Shares = field(default_factory=Shares)
     spank: Spank = field(default_factory=Spank)
-    drivers_due: bool = False
+    drivers_due: bool = False  # or other software, without which a survey is not complete
     dump_keeper: str = ""  # the host that makes and prunes the dump root
     files: Files = field(default_factory=Files)
     plugstack: list[str] = field(default_factory=list)

@@ -41,7 +41,7 @@ def lists(settings: Settings, os: str, architecture: str) -> dict[str, str]:
     if not system.has_sackd and settings.slurm_packages == "distribution":
         del slurm["sackd"]
     versions = {
-        **dict.fromkeys(nvidia.driver.packages, nvidia.in_use["driver"]),
+        **dict.fromkeys([*nvidia.driver.packages, nvidia.driver.imex], nvidia.in_use["driver"]),
         **dict.fromkeys(nvidia.dcgm_packages, nvidia.dcgm_version),
         **dict.fromkeys(TOOLKIT, nvidia.toolkit_version),
         **(nvidia.exporter_packages if settings.dcgm_exporter_method == "package" else {}),

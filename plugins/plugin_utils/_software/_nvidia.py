@@ -34,6 +34,7 @@ class Driver:
     due: bool  # another one is loaded, or none
     packages: list[str]
     fabric_manager: str | None
+    imex: str
     subnet_manager_packages: list[str]
 
 
@@ -130,6 +131,7 @@ def _driver(settings: Settings, found: Facts, system: System, architecture: str)
         due=bool(found["gpus_on_bus"]) and found["loaded"] != version,
         packages=settings.driver_packages or packages,
         fabric_manager=fabric_manager,
+        imex="nvidia-imex" + ("" if branch >= BRANCH_580 else f"-{branch}"),
         subnet_manager_packages=names.subnet_manager if found["nvswitch_bridges"] else [],
     )
 

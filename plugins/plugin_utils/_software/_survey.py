@@ -122,6 +122,7 @@ def questions(settings: Settings, *, find_slurm: bool, may_install_slurm: bool) 
         slurm_packages=sorted({names["base"] for slurm in packagings for names in slurm.values()}),
         slurm_candidates=sorted({slurm[settings.slurm_packages]["base"] for slurm in packagings if looks_up}),
         find_slurm={"prefix": settings.slurm_prefix, "conf": settings.slurm_conf_path} if find_slurm else None,
+        placement=settings.manage_slurm and settings.topology_state == "present",
         programs=[path for path in programs if isinstance(path, str) and path.startswith("/")],
         traces={name: component.traces for name, component in _components.declared().items() if component.traces},
     )

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...module_utils._components import _backup, _rollout
 from ...module_utils._components._burn_in import run as burn_in
-from ...module_utils._components._slurm import maintenance, survivors, upgrade, verify
+from ...module_utils._components._slurm import maintenance, standby, survivors, upgrade, verify
 from ...module_utils._shared.errors import Failure
 from ...module_utils._system._host import Host
 from .._model import _settings
@@ -47,6 +47,7 @@ def _verify(step: Step, most: int | None) -> Result:
         node_names=plan.node_names,
         records=plan.records,
         losses=plan.losses,
+        miscabled=plan.miscabled,
         files=asdict(plan.files),
         tcpxo_plugins=plan.tcpxo_plugins,
         user=head.settings.verify_user,
@@ -71,7 +72,11 @@ def test_nodes(step: Step) -> Result:
     settings, records = step.settings, step.plan.records
     parameters = burn_in.Parameters(
         nodes={
-            step.plan.node_names[host]: {"gpus": len(gpus), "model": gpus[0]["model"]}
+            step.plan.node_names[host]: {
+                "gpus": len(gpus),
+                "model": gpus[0]["model"],
+                "leaf": step.plan.leaf_of.get(host, ""),
+            }
             for host in _compute_nodes(step)
             if (gpus := records[host]["gpus"])
         },
@@ -100,6 +105,7 @@ def _cluster(step: Step) -> _backup.Parameters:
         cluster=step.settings.cluster_name,
         slurm_version=step.survey.slurm.version,
         state_directory=step.plan.slurm.state_directory,
+        lacks_database=step.survey.wanted["accounting"] and step.plan.head.host != next(iter(step.plan.heads)),
     )
 
 
@@ -134,6 +140,7 @@ def restore(step: Step) -> Result:
         archive=step.options["archive"],
         accounting=step.survey.wanted["accounting"],
         overwrite=step.settings.restore_overwrite,
+        has_two_heads=len(step.task.groups[HEAD]) > 1,
     )
     return step.change(_backup.restore, parameters)
 
@@ -232,6 +239,11 @@ def refuse_partial_upgrade(step: Step) -> None:
 @step_of("upgrade_slurm", "prepare")
 def download_slurm(step: Step) -> None:
     step.change(upgrade.prepare, _upgrade(step))
+
+
+@step_of("upgrade_slurm", "stop_backup")
+def stop_backup_controller(step: Step) -> None:
+    step.change(standby.stop, None)
 
 
 @step_of("upgrade_slurm", "pause")

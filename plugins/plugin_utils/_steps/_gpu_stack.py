@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils._components import _containers, _enroot
+from ...module_utils._components import _containers, _enroot, _topology
 from ...module_utils._components._nvidia import dcgm, driver, rdma
 from ...module_utils._components._slurm import pyxis
 from ...module_utils._system import _repository
@@ -33,6 +33,23 @@ def nvidia_driver(step: Step) -> Result:
 @step_of("rdma")
 def gpudirect_rdma(step: Step) -> Result:
     return step.change(rdma.converge, step.declared()) if step.survey.facts["ports"] else None
+
+
+@step_of("topology")
+def fabric_tools(step: Step) -> None:
+    lacks = step.survey.facts["placement"]["lacks"]
+    if lacks or step.plan.image or not step.wanted:
+        parameters = _topology.Tools(
+            **step.declared(), lacks=lacks, lldp_packages=step.os["lldp_packages"], for_image=step.plan.image
+        )
+        step.change(_topology.converge, parameters)
+
+
+@step_of("imex")
+def imex(step: Step) -> None:
+    nvidia = step.survey.nvidia
+    if step.wanted and step.survey.facts["placement"]["clique"] and (step.node.hooks or {}).get("imex"):
+        step.change(_topology.install_imex, _topology.Imex(package=nvidia.driver.imex, version=nvidia.in_use["driver"]))
 
 
 @step_of("dcgm")

@@ -81,6 +81,15 @@ def job_reports(step: Step) -> None:
     step.change(_software.converge, parameters)
 
 
+@step_of("usage")
+def ledger(step: Step) -> None:
+    """Of two heads only the first has it, or idle jobs would be told twice."""
+    parameters = declared_software(step)
+    if step.task.host in list(step.plan.heads)[1:]:
+        parameters["state"] = "absent"
+    step.change(_software.converge, parameters)
+
+
 @step_of("prometheus", once=True)
 def server(step: Step) -> None:
     jobs = [component.scrape["job"] for component in _monitoring.exporters()]

@@ -11,13 +11,14 @@ from ...module_utils._components._records import Record
 from ...module_utils._shared.errors import Failure
 from ...module_utils._system import _lock
 from .._checks import _groups
+from .._checks._heads import shared_directory
 from .._model import _components, _settings, _systems
 from .._model._inventory import SSH_ADDRESS, Inventory
 from .._planner import _alone, _booted, _lease, _plan, _spank
 from .._planner._slurm import _slurm_files
 from .._planner._types import Plan
 from .._software._survey import Application, Survey
-from . import _surveying
+from . import _heads, _surveying
 from ._progress import Progress
 from ._task import Task
 
@@ -87,7 +88,8 @@ def _for_cluster(task: Task, own: Survey, surveys: dict[str, Survey], options: O
         inventory = _with_overrides(task, application, surveys, {}, {})
     else:
         inventory = (task.store / "inventory").get() or check_inventory(task, image=False)
-    inventory = inventory.without(set(options.without))
+    absent = _heads.absent(task.store, task.groups)
+    inventory = replace(inventory.without(set(options.without)), absent_head=absent)
     surveys = {host: survey for host, survey in surveys.items() if host in inventory.settings}
     if inventory.head not in surveys:
         surveys[inventory.head] = _head_outside_the_play(task, inventory, application)
@@ -101,6 +103,7 @@ def _for_cluster(task: Task, own: Survey, surveys: dict[str, Survey], options: O
         builds=sorted(set(map(_spank.build_name, known))),
         joined=head.joined,
         lease=None,
+        shared=shared_directory(inventory),
     )
 
     def ask(lease: dict[str, Any] | None) -> _facts.KeptOnHead:
@@ -117,6 +120,7 @@ def _for_cluster(task: Task, own: Survey, surveys: dict[str, Survey], options: O
         shared = _shared_overrides(task, application, head) if application else {}
         if application:
             inventory = _with_overrides(task, application, surveys, kept["records"], shared).without(options.without)
+            inventory = replace(inventory, absent_head=absent)
             surveys = {host: replace(survey, settings=inventory.settings[host]) for host, survey in surveys.items()}
         made = _plan.plan(inventory, kept, surveys, upgrading=options.upgrading)
         restoring = any(settings.restore_from for settings in (inventory.shared, own.settings))

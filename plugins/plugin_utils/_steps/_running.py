@@ -9,6 +9,7 @@ from ...module_utils._shared.errors import Failure
 from .._model import _components
 from .._model._components import Component
 from .._software._survey import Application
+from . import _heads
 from ._progress import Progress
 from ._step import STEPS, Registered, Result, Step, declared_software
 
@@ -54,6 +55,8 @@ def _converge_as_declared(step: Step) -> None:
 
 def reason_to_skip(step: Step) -> str:
     component, plan, survey = step.component, step.plan, step.survey
+    if step.task.target == _heads.absent(step.task.store, step.task.groups):
+        return f"{step.task.target} did not answer at the start of this run"
     if plan.image:
         boots = "compute" in survey.kinds and survey.wanted["runtime"]
         if not component.image or not step.wanted or (component.image == "boot" and not boots):

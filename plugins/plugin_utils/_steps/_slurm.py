@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Iterator
 
 from ...module_utils._components._accounting import daemon as accounting
 from ...module_utils._components._accounting import entities, groups
-from ...module_utils._components._slurm import controller, daemon, join
+from ...module_utils._components._slurm import controller, daemon, join, shared_state, standby
 from ...module_utils._shared.errors import Failure
 from .._model import _components
 from .._software._survey import Survey
@@ -81,12 +82,15 @@ def slurmctld(step: Step) -> Result:
     plan, application = step.plan, step.own_survey.application
     if application and not plan.head.has_controller and application.role not in SETS_UP_THE_CONTROLLER:
         return {"skipped": True, "msg": "the head has no controller yet"}
+    names = ("slurm.conf", "cgroup.conf", "gres.conf", *["topology.conf"] * bool(plan.files.topology_conf))
     parameters = controller.Parameters(
         **step.declared(),
         slurm=step.survey.slurm.with_daemon("slurmctld"),
         user=plan.slurm.user,
         directories=plan.slurm.controller_directories,
-        configuration={name: step.template(f"{name}.j2") for name in ("slurm.conf", "cgroup.conf", "gres.conf")},
+        configuration={name: step.template(f"{name}.j2") for name in names},
+        is_backup=plan.head.host != next(iter(plan.heads)),
+        is_proven=bool((step.task.store / "shared state proven").get()),
         plugstack=plan.plugstack,
         records=plan.changed_records,
         forget=plan.forgotten,
@@ -102,13 +106,55 @@ def slurmctld(step: Step) -> Result:
     return result
 
 
+def _proof(step: Step) -> shared_state.Proof:
+    plan, token = step.plan, step.task.store / "shared state token"
+    with token.locked():
+        token.put(token.get() or os.urandom(8).hex())
+    heads = [*plan.heads.values(), *(plan.node_names[host] for host in plan.heads)]
+    return shared_state.Proof(directory=plan.slurm.state_directory, token=token.get(), heads=heads)
+
+
+def _awaits_proof(step: Step) -> bool:
+    """A head that no run has reached is not in Slurm's files yet, and one that is down cannot take part."""
+    both_known = len(step.plan.heads) > 1 and step.plan.head.host == next(iter(step.plan.heads))
+    return both_known and not (step.task.store / "shared state proven").get()
+
+
+@step_of("slurm_controller", "offer", once=True)
+def write_to_state_directory(step: Step) -> None:
+    if _awaits_proof(step):
+        step.task.change(shared_state.offer, _proof(step))
+
+
+@step_of("slurm_controller", "confirm", once=True)
+def read_from_state_directory(step: Step) -> None:
+    if _awaits_proof(step):
+        step.task.change(shared_state.confirm, _proof(step))
+        (step.task.store / "shared state proven").put(True)
+
+
+@step_of("slurm_controller", "standby", once=True)
+def backup_controller(step: Step) -> None:
+    if (step.task.store / "shared state proven").get() and (step.task.store / "slurm files changed").get():
+        parameters = standby.Parameters(
+            **step.declared(),
+            slurm=step.survey.slurm.with_daemon("slurmctld"),
+            user=step.plan.slurm.user,
+            directories=step.plan.slurm.controller_directories,
+            state_directory=step.plan.slurm.state_directory,
+        )
+        step.change(standby.converge, parameters)
+    elif len(step.plan.heads) > 1:
+        step.task.warnings.append(f"the backup controller on {step.task.target} was not brought up to date")
+
+
 def _daemon(step: Step, name: str) -> None:
     parameters = daemon.Parameters(
         **step.declared(),
         daemon=name,
         slurm=step.survey.slurm.with_daemon(name),
         node_name=step.node.name,
-        is_head=step.task.host == step.plan.head.host,
+        is_head=step.task.host in step.plan.heads,
         programs=step.plan.slurm.job_programs if "compute" in step.survey.kinds else [],
         directories=step.plan.slurm.slurmd_directories if name == "slurmd" else [],
     )

@@ -112,7 +112,7 @@ argument_specs:
       gpuops_hooks_gpu_services:
         type: list
         elements: str
-        default: [dcgm-exporter, nvidia-dcgm-exporter, nvidia-dcgm, nvidia-persistenced]
+        default: [dcgm-exporter, nvidia-dcgm-exporter, nvidia-dcgm, nvidia-imex, nvidia-persistenced]
         description: Units that hold GPUs, and so are stopped for a reset, in this order.
       gpuops_hooks_resumes_per_day:
         type: int

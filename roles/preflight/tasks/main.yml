@@ -1,4 +1,7 @@
 ---
+- name: Choose the head to work through
+  ansible.builtin.import_tasks: probe.yml
+
 - name: Read the host's settings and hardware
   gpuops.slurm._preflight:
     step: survey

@@ -12,11 +12,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .. import files, paths, programs, slurm, text
+from .. import files, paths, pci, programs, slurm, text
 from ..errors import Failure
 from ..health.check import Check
 from ..settings import Settings
-from ..shared import hosts_file
+from ..shared import hosts_file, placement
 
 CONTROLLER = paths.CONFIGURATION / "controller"
 KEY = Path("/etc/munge/munge.key")
@@ -48,8 +48,11 @@ def join() -> str:
 
     # slurmd, NCCL and the reports all know a node by its host name.
     socket.sethostname(name)
-    head = re.fullmatch(r"(\S+)\((\S+)\)", slurm.setting(r"SlurmctldHost\[0\]"))
-    hosts = {**({head[1]: head[2]} if head else {}), **addresses}
+    heads = slurm.controllers()
+    hosts = {**{host: address for host, address in heads.items() if host != address}, **addresses}
+    if len(heads) > 1:
+        controller = ",".join(f"{address}:{controller.rpartition(':')[2]}" for address in heads.values())
+    hooks["clique"] = _report_placement(name)
     hosts_file.write("".join(f"{address} {host}\n" for host, address in hosts.items()), [name])
     count = max(promised.gpus, len(hooks["gpus"] or ()))
     _fill_in({"NAME": name, "ADDRESS": addresses[name], "CONTROLLER": controller, "GPUS": str(count)}, hooks)
@@ -63,10 +66,24 @@ def join() -> str:
 
 
 def controller_in(content: str) -> str:
-    words = re.sub("#.*", "", content).split()
-    if len(words) != 1 or not (found := re.fullmatch(r"([A-Za-z0-9][\w.-]*)(?::(\d{1,5}))?", words[0], re.ASCII)):
-        raise Failure(f"{CONTROLLER} must hold one address, such as 10.0.0.1 or head:{DEFAULT_PORT}")
-    return f"{found[1]}:{found[2] or DEFAULT_PORT}"
+    words = re.sub("#.*", "", content).replace(",", " ").split()
+    found = [re.fullmatch(r"([A-Za-z0-9][\w.-]*)(?::(\d{1,5}))?", word, re.ASCII) for word in words]
+    if len(found) not in (1, 2) or None in found:
+        raise Failure(f"{CONTROLLER} must hold one address for each head, such as 10.0.0.1 or head:{DEFAULT_PORT}")
+    return ",".join(f"{its[1]}:{its[2] or DEFAULT_PORT}" for its in found if its)
+
+
+def _report_placement(name: str) -> str | None:
+    """The next run of site puts it into the node's record. Returns the node's NVLink domain."""
+    bus = pci.read()
+    has_switches = bool(bus.nvswitches) or any("SW_MNG" in files.value(path) for path in pci.DEVICES.glob("*/vpd"))
+    place = placement.discover(bus.gpus, has_own_nvswitches=has_switches)
+    extra = re.search(r"(?m)^ +Extra=(.*)", programs.run("scontrol", "--all", "show", "node", name, seconds=SECONDS))
+    if extra and placement.REPORT_KEY not in extra[1]:
+        print("this node's switches are not reported, since the site uses its field Extra", file=sys.stderr)
+    elif place["leaves"] or place["clique"]:
+        slurm.update_node(name, f"Extra={placement.as_report(place)}")
+    return place["clique"]
 
 
 def _start_munge() -> None:

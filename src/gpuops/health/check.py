@@ -97,8 +97,10 @@ class Check:
         memory.note_readings(self.answers)
         yield from self.kernel_log(memory, since)
         yield from self._nvlinks()
+        if self.settings.clique:
+            yield from readings.domain(self.answers.values.values(), self.settings.clique)
         for address, reading in self.answers.values.items():
-            yield from readings.judge(self.gpu(address), reading)
+            yield from readings.judge(self.gpu(address), reading, in_rack=bool(self.settings.clique))
             if reading["mig"] and self.recorded:
                 yield self.gpu(address).finding(FAIL, "is in MIG mode, but Slurm offers it whole")
         for address in sorted(self.hidden):

@@ -109,7 +109,14 @@ def _nvlinks_up(gpu: Handle) -> int | None:
 def _fabric(gpu: Handle) -> Reading | None:
     info = pynvml.c_nvmlGpuFabricInfo_v2_t()
     pynvml.nvmlDeviceGetGpuFabricInfoV(gpu, ctypes.byref(info))
-    return {"state": info.state, "status": info.status, "health": info.healthMask} if info.state else None
+    # As bytes, since the field would end at its first zero.
+    cluster = bytes(info)[type(info).clusterUuid.offset :][:16].hex()
+    clique = f"{cluster}.{info.cliqueId}"
+    return (
+        {"state": info.state, "status": info.status, "health": info.healthMask, "clique": clique}
+        if info.state
+        else None
+    )
 
 
 def processes(gpu: Handle) -> list[Reading]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..findings import FAIL, REBOOT, RESET, RESET_ALL, SERVICE, WAIT, WARN, Finding, Gpu
@@ -34,7 +34,8 @@ FABRIC_HEALTH = {
 MISCONFIGURED_SHIFT = 8
 
 
-def judge(gpu: Gpu, reading: Mapping[str, Any]) -> Iterator[Finding]:
+def judge(gpu: Gpu, reading: Mapping[str, Any], *, in_rack: bool = False) -> Iterator[Finding]:
+    """`in_rack` says that its NVSwitches, and their manager, are outside the node."""
     if action := reading["recovery_action"]:
         need, remedy = RECOVERY_ACTIONS.get(action, (f"recovery action {action}", RESET))
         yield gpu.finding(FAIL, f"needs {need}", remedy)
@@ -44,7 +45,8 @@ def judge(gpu: Gpu, reading: Mapping[str, Any]) -> Iterator[Finding]:
         yield gpu.finding(*slowdowns[0][1:])
     fabric = reading["fabric"]
     if fabric and fabric["state"] != FABRIC_COMPLETED:
-        yield gpu.finding(FAIL, "has not joined the NVLink fabric; is Fabric Manager running?", WAIT)
+        advice = "look at the rack's NVLink switches" if in_rack else "is Fabric Manager running?"
+        yield gpu.finding(FAIL, f"has not joined the NVLink fabric; {advice}", WAIT)
     elif fabric and fabric["status"]:
         yield gpu.finding(FAIL, f"failed to join the NVLink fabric (NVML error {fabric['status']})", RESET_ALL)
     elif fabric:
@@ -52,6 +54,15 @@ def judge(gpu: Gpu, reading: Mapping[str, Any]) -> Iterator[Finding]:
         yield from (gpu.finding(*verdict) for shift, verdict in FABRIC_HEALTH.items() if mask >> shift & 3 == 1)
         if mask >> MISCONFIGURED_SHIFT & 0xF > 1:
             yield gpu.finding(FAIL, "is on an NVLink fabric that is configured wrongly", WAIT)
+
+
+def domain(readings: Iterable[Mapping[str, Any]], recorded: str) -> Iterator[Finding]:
+    fabrics = (reading["fabric"] for reading in readings if reading["fabric"])
+    cliques = {its["clique"] for its in fabrics if its["state"] == FABRIC_COMPLETED and not its["status"]}
+    if len(cliques) > 1:
+        yield Finding(FAIL, "its GPUs are in different partitions of the NVLink fabric", remedy=WAIT)
+    elif cliques - {recorded.replace("-", "")}:
+        yield Finding(WARN, "it is in another NVLink domain than the recorded one; run site")
 
 
 def _memory(gpu: Gpu, reading: Mapping[str, Any]) -> Iterator[Finding]:

@@ -8,7 +8,21 @@ import time
 from .. import state
 from ..findings import FAIL, Finding
 from ..settings import Settings
-from . import cleanup, diagnosis, enroot, epilog, gpus, idle_test, mps, outcome, records, scripts, statistics, tcpxo
+from . import (
+    cleanup,
+    diagnosis,
+    enroot,
+    epilog,
+    gpus,
+    idle_test,
+    imex,
+    mps,
+    outcome,
+    records,
+    scripts,
+    statistics,
+    tcpxo,
+)
 from .job import Job
 from .run import JobRun
 
@@ -33,6 +47,7 @@ def run_for(job: Job, settings: Settings) -> JobRun:
         ("full_reset", gpus.full_reset),
         ("ecc", gpus.turn_ecc_off),
         ("gpu_reset", gpus.freshen),
+        ("imex", imex.prepare),
         ("rxdm", tcpxo.prepare),
         ("enroot", enroot.prepare),
         ("dcgmstats", statistics.start),

@@ -6,6 +6,7 @@ import os
 import statistics
 from typing import Any
 
+from .. import topology
 from ..errors import Failure
 from . import gpus, prometheus, verdict
 from .nodes import Record
@@ -27,6 +28,7 @@ def build(sources: Sources, *, with_nccl: bool = True) -> Report:
         "started": started if sources.nodes else None,
         "seconds": round(ended - started, 1) if sources.nodes else None,
         "nodes": sources.nodes,
+        **_spread(sources.nodes),
         "silent_nodes": sources.silent,
         "earlier_run": sources.earlier_run,
         "parts_may_be_missing": sources.forgetful,
@@ -46,6 +48,13 @@ def build(sources: Sources, *, with_nccl: bool = True) -> Report:
     if report["cause"] == "hang" and with_nccl and os.geteuid() in (0, entry.uid):
         _add_hang(report, sources)
     return {"verdict": verdict.sentences(report), **report}
+
+
+def _spread(nodes: list[str]) -> dict[str, list[str] | None]:
+    """By the topology of today. None if a node's place is not known."""
+    known = topology.load_or_flat() if nodes[1:] else topology.Topology({})
+    places = sorted({known.place_of[node] for node in nodes}) if nodes and known.place_of.keys() >= set(nodes) else None
+    return {"leaves": None if known.is_blocks else places, "blocks": places if known.is_blocks else None}
 
 
 def _add_hang(report: Report, sources: Sources) -> None:

@@ -40,6 +40,9 @@ def heading(report: Mapping[str, Any]) -> str:
         return f"{title}: {report['state']}"
     began = time.strftime("%Y-%m-%d %H:%M", time.localtime(report["started"]))
     where = f"{plural(len(report['gpus']), 'GPU')} on {some(report['nodes'])}"
+    if places := report["leaves"] or report["blocks"]:
+        nouns = ("leaf", "leaves") if report["leaves"] else ("block", "blocks")
+        where += f", {'across' if places[1:] else 'within'} {len(places)} {nouns[len(places) > 1]} ({some(places)})"
     return f"{title}: {report['state']}, {duration(report['seconds'])} from {began}, {where}"
 
 

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .. import slurm
+from .. import slurm, topology
 from ..errors import BadInput, Failure
 from ..jobs import gpus, nodes
 from ..jobs.sources import Sources
@@ -39,7 +39,19 @@ def build(name: str, *, since_seconds: float | None, with_plots: bool) -> report
             late.update(gpus.trace(late, sources.records))
         for late in (*result["stragglers"][:MAX_NAMED], *result["suspects"][:MAX_NAMED]):
             late.update(gpus.state(sources, late["uuid"], late["since"], late["until"]) if late["uuid"] else {})
+        result["switches"] = slow_switches(result, sources.nodes, topology.load_or_flat())
     return {**result, "verdict": verdict.sentences(result)}
+
+
+def slow_switches(result: report.Report, nodes: list[str], known: topology.Topology) -> list[dict[str, Any]]:
+    """A rank whose own host or GPU is known to be late says nothing about the network."""
+    late = {entry["host"] for entry in result["stragglers"] if not entry["side"]}
+    late |= {host for link in result["slow_links"] for host in link["hosts"]}
+    by_node = {host if host in nodes else host.partition(".")[0]: host for host in filter(None, late)}
+    return [
+        {"switch": place, "hosts": [by_node[node] for node in own]}
+        for place, own in known.shared_by(by_node, nodes).items()
+    ]
 
 
 def _ask(sources: Sources, job_id: int) -> list[str]:

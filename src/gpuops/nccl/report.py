@@ -25,7 +25,15 @@ def build(places: list[Path], *, since_seconds: float | None = None, with_plots:
     flights = worlds.load(found.flights, since_seconds)
     skipped, left = found.others + flights.skipped, list(flights.worlds)
     runs: list[Findings] = []
-    report: Report = {"records": 0, "communicators": 0, "slow_links": [], "bandwidth": [], "p2p": [], "loss": None}
+    report: Report = {
+        "records": 0,
+        "communicators": 0,
+        "slow_links": [],
+        "switches": [],
+        "bandwidth": [],
+        "p2p": [],
+        "loss": None,
+    }
     if found.paths:
         with database.load(found._replace(others=Counter()), since_seconds) as loaded:
             skipped += loaded.skipped

@@ -60,7 +60,12 @@ def side(entry: Mapping[str, Any]) -> str:
 
 
 def sentences(report: Mapping[str, Any]) -> list[str]:
-    found = []
+    found = [
+        f"Look at the switch {its['switch']}: {len(its['hosts'])} of the job's nodes under it are slow, and the nodes "
+        "elsewhere are not."
+        for its in report["switches"]
+    ]
+    report = _without_those_of_slow_switches(report)
     for entry in report["stragglers"][:MAX_NAMED]:
         doubt = f" The evidence is that {entry['doubt']}." if entry["doubt"] else ""
         found.append(
@@ -73,6 +78,15 @@ def sentences(report: Mapping[str, Any]) -> list[str]:
     if rest := report["stragglers"][MAX_NAMED:]:
         found.append(f"Also late: {some(map(who, rest))}.")
     return found + without_stragglers(report)
+
+
+def _without_those_of_slow_switches(report: Mapping[str, Any]) -> Mapping[str, Any]:
+    explained = {host for its in report["switches"] for host in its["hosts"]}
+    return {
+        **report,
+        "stragglers": [entry for entry in report["stragglers"] if entry["side"] or entry["host"] not in explained],
+        "slow_links": [link for link in report["slow_links"] if not explained.issuperset(link["hosts"])],
+    }
 
 
 def without_stragglers(report: Mapping[str, Any]) -> list[str]:

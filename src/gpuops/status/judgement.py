@@ -25,8 +25,11 @@ BY_SLURM = re.compile(
     "|Node unexpectedly rebooted|SlurmdSpoolDir is full|Node configuration differs|(Resume|Reboot|reboot) ?[Tt]ime"
     "|Reboot ASAP|Failed to get current"
 )
+IN_THE_NETWORK = re.compile(f"^{OURS}port (\\S+) |^{NOT_RESPONDING}$|(?<=the )NVLink fabric")
 # These say again what the list of nodes says.
 ABOUT_NODES = ("SlurmNodeDown", "SlurmNodeDrained", "RepairGaveUp")
+# These go on firing for some minutes after their fault is cured.
+AFTER_FAULTS, LINGER_SECONDS = ("GpuHardwareXid", "GpuXid", "GpuUncorrectedEcc", "GpuMissing"), 900
 SEVERITIES = ("page", "warn", "info")
 
 
@@ -41,8 +44,18 @@ def build(evidence: Evidence, since: float, now: float) -> dict[str, Any]:
         _node(listed.get(name) or absent._replace(name=name), history.get(name, []), since, now)
         for name in sorted(names, key=natural_order)
     ]
+    switches = _switches(evidence)
+    advice = {name: its["next"] for its in switches for name in its["nodes"]}
+    nodes = [
+        {**node, "next": advice[node["node"]], "needs_a_person": True} if node["node"] in advice else node
+        for node in nodes
+    ]
     out = {node.name for node in listed.values() if node.is_out}
-    alerts = None if evidence.alerts is None else _alerts(evidence.alerts, out, nodes_known=bool(listed))
+    alerts = (
+        None
+        if evidence.alerts is None
+        else _alerts(evidence.alerts, out, _just_repaired(history, now), nodes_known=bool(listed))
+    )
     jobs = None if evidence.alerts is None else _jobs(evidence)
     urgent = any(item["needs_a_person"] for item in (*nodes, *(alerts or ()), *(jobs or ())))
     return {
@@ -50,6 +63,7 @@ def build(evidence: Evidence, since: float, now: float) -> dict[str, Any]:
         "since": since,
         "gpus": None if evidence.nodes is None else _gpus(evidence.nodes),
         "nodes": nodes,
+        "switches": switches,
         "incidents_known": evidence.incidents is not None,
         "repair_halted": evidence.halted,
         "repeat_offenders": _offenders(history, now),
@@ -59,6 +73,23 @@ def build(evidence: Evidence, since: float, now: float) -> dict[str, Any]:
         "missing": list(evidence.missing),
         "not_set_up": list(evidence.not_set_up),
     }
+
+
+def _switches(evidence: Evidence) -> list[dict[str, Any]]:
+    """Those behind which most nodes are out for one cause in the network."""
+    by_cause: dict[str, list[str]] = {}
+    for node in evidence.nodes or ():
+        if node.is_out and (said := IN_THE_NETWORK.search(node.reason or NOT_RESPONDING)):
+            by_cause.setdefault(said[1] or said[0], []).append(node.name)
+    everyone = [node.name for node in evidence.nodes or () if node.state != "off"]
+    found = []
+    for cause, suspects in by_cause.items():
+        for place, nodes in evidence.fabric.shared_by(suspects, everyone).items():
+            name = evidence.rails.get(place, {}).get(cause, place)
+            what = f"the {'block' if evidence.fabric.is_blocks else 'switch'} {name}"
+            advice = f"Look at {what}, and at what else its nodes share. {len(nodes)} of them are out for one cause."
+            found.append({"switch": name, "nodes": nodes, "next": advice})
+    return found
 
 
 def _gpus(nodes: Sequence[Listed]) -> dict[str, int]:
@@ -136,6 +167,15 @@ def _incident(incident: Incident) -> dict[str, Any]:
     }
 
 
+def _just_repaired(history: Mapping[str, Sequence[Incident]], now: float) -> set[str]:
+    latest = {node: own[-1] for node, own in history.items() if own}
+    return {
+        node
+        for node, its in latest.items()
+        if its["outcome"] == model.REPAIRED and (its["ended"] or 0) > now - LINGER_SECONDS
+    }
+
+
 def _offenders(history: Mapping[str, Sequence[Incident]], now: float) -> list[dict[str, Any]]:
     counts = Counter(node for node, own in history.items() for its in own if its["started"] > now - WEEK)
     return [{"node": node, "incidents": count} for node, count in counts.most_common() if count >= REPEATED]
@@ -161,7 +201,9 @@ def _jobs(evidence: Evidence) -> list[dict[str, Any]]:
     ]
 
 
-def _alerts(alerts: Sequence[dict[str, str]], out: set[str], *, nodes_known: bool) -> list[dict[str, Any]]:
+def _alerts(
+    alerts: Sequence[dict[str, str]], out: set[str], repaired: set[str], *, nodes_known: bool
+) -> list[dict[str, Any]]:
     """What a node that is out needs is judged with that node, and not by the alerts that follow from it."""
     elsewhere = (*ABOUT_JOBS, *ABOUT_NODES * nodes_known)
     found = [
@@ -170,7 +212,9 @@ def _alerts(alerts: Sequence[dict[str, str]], out: set[str], *, nodes_known: boo
             "severity": labels.get("severity", ""),
             "node": labels.get("node"),
             "labels": {key: text for key, text in labels.items() if key not in ("alertname", "severity", "node")},
-            "needs_a_person": labels.get("severity") != "info" and labels.get("node") not in out,
+            "needs_a_person": labels.get("severity") != "info"
+            and labels.get("node") not in out
+            and not (labels["alertname"] in AFTER_FAULTS and labels.get("node") in repaired),
         }
         for labels in alerts
         if labels["alertname"] not in elsewhere

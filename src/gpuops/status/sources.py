@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from .. import files, paths, programs, slurm
+from .. import files, paths, programs, slurm, topology
 from ..errors import BadInput, Failure
 from ..incidents.model import Incident
 from ..jobs.prometheus import Prometheus
@@ -33,6 +33,8 @@ class Evidence(NamedTuple):
     alerts: list[dict[str, str]] | None = None  # the labels of each
     jobs: Mapping[str, RunningJob] = {}  # those that alerts name, by id
     preempted: Mapping[str, Any] | None = None
+    fabric: topology.Topology = topology.Topology({})
+    rails: Mapping[str, Mapping[str, str]] = {}
     missing: tuple[str, ...] = ()
     not_set_up: tuple[str, ...] = ()
 
@@ -44,7 +46,8 @@ def gather(since: float) -> Evidence:
     settings = files.load(paths.CONFIGURATION / "reports.json")
     # By name: how to ask it, and whether the cluster has it. Without settings, that is found out by asking.
     sources: dict[str, tuple[Callable[[], dict[str, Any]], Any]] = {
-        "Slurm": (lambda: {"nodes": slurm.nodes()}, True),
+        "Slurm": (_nodes, True),
+        "Controllers": (_controllers, True),
         "Incidents": (lambda: _incidents(since), settings.get("has_incidents", True)),
         "Alerts, and jobs that hang or are idle": (lambda: _alerts(settings), settings.get("prometheus_url")),
         "Preemptions": (lambda: ledger.ask("preempted", since=since), settings.get("has_ledger")),
@@ -62,6 +65,17 @@ def gather(since: float) -> Evidence:
     found.pop("format", None)
     absent = tuple(name for name in sources if name not in (*asked, "Preemptions"))
     return Evidence(**found, missing=tuple(missing), not_set_up=absent)
+
+
+def _nodes() -> dict[str, Any]:
+    nodes = slurm.nodes()
+    if sum(node.is_out for node in nodes) < 2:
+        return {"nodes": nodes}
+    return {"nodes": nodes, "fabric": topology.load_or_flat(), "rails": topology.rails()}
+
+
+def _controllers() -> dict[str, Any]:
+    return {"missing": [f"slurmctld on {name} does not answer" for name in slurm.silent_controllers()]}
 
 
 def _incidents(since: float) -> dict[str, Any]:

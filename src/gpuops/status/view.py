@@ -25,12 +25,16 @@ def heading(status: Status) -> list[str]:
 
 def sections(status: Status) -> dict[str, list[str]]:
     halted = status["repair_halted"]
+    behind = {name for its in status["switches"] for name in its["nodes"]}
     offenders = [f"{its['node']} ({its['incidents']})" for its in status["repeat_offenders"]]
     return {
         "No answer, so not known": _cut([[line] for line in status["missing"]]),
         "Repair": [f"No new repair starts, because {halted}. Find the cause, and run gpuops repair continue."]
         * bool(halted),
-        "Nodes that are out": _cut(list(_nodes(status["nodes"]))),
+        "Switches": _cut(
+            [[f"{its['next'][:-1]}: {_short(hostlist.summary(its['nodes']))}"] for its in status["switches"]]
+        ),
+        "Nodes that are out": _cut(list(_nodes([node for node in status["nodes"] if node["node"] not in behind]))),
         "Incidents": _cut(list(_incidents(status["nodes"]))),
         "Repeat offenders, with their incidents in seven days": [some(offenders)] * bool(offenders),
         "Jobs": _cut([[_job(job)] for job in status["jobs"] or ()]),

@@ -1,4 +1,4 @@
-"""Asks the head, which keeps the ledger."""
+"""Asks the first head, which keeps the ledger."""
 
 from __future__ import annotations
 
@@ -10,4 +10,4 @@ PORT = 944
 
 
 def ask(request: str, **details: Any) -> dict[str, Any]:
-    return exchange.ask_head("gpuops-usage.socket", PORT, {"request": request, **details})
+    return exchange.ask_head("gpuops-usage.socket", PORT, {"request": request, **details}, only_first=True)

@@ -13,7 +13,7 @@ INSTALLED = {"slurm_installed": {"slurm-wlm-basic-plugins": "24.11.5-4"}}
 CASES = {
     "group slurm_compute is empty; put": {"groups": {"slurm_head": ["head"], "slurm_compute": []}},
     "slurm_head is missing (the inventory has slurm-head)": {"groups": {"slurm-head": ["h"], "slurm_compute": ["g"]}},
-    "keep one": {"groups": {"slurm_head": ["a", "b"], "slurm_compute": ["g"]}},
+    "keep one": {"groups": {"slurm_head": ["a", "b", "c"], "slurm_compute": ["g"]}},
     "gpu[1-2]: have the same host name, gpu1; rename": {"facts": {"gpu2": {"hostname": "gpu1"}}},
     "gpu2: rocky 9.4 is not supported; install one of": {"facts": {"gpu2": {"os": "rocky 9.4"}}},
     "did you mean gpuops_slurm_conf?": {"slurm_config": {}},

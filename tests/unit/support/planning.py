@@ -1,6 +1,7 @@
 """Plans a cluster from made-up facts, as the preflight role would from real ones."""
 
 import time
+from dataclasses import replace
 
 from plugins.plugin_utils._checks import _groups
 from plugins.plugin_utils._planner import _plan
@@ -47,6 +48,7 @@ def facts_of(name, number):
         "missing_programs": [],
         "jobs_with_changes": [],
         "ports": [],
+        "placement": {"leaves": {}, "clique": None, "lacks": None},
         "tcpxo": None,
         "joined": None,
         "ids": {},
@@ -70,6 +72,9 @@ def plan(
     site=None,
     running=None,
     upgrading=False,
+    reports=None,
+    has_own_topology=False,
+    absent_head=None,
     **variables,
 ):
     """Variables are named without gpuops_. `facts` and `host_variables` are by host."""
@@ -82,7 +87,8 @@ def plan(
         if host in inventory.settings and host not in inventory.booted and (reached is None or host in reached):
             surveys[host] = survey(inventory.settings[host], {**facts_of(host, number), **(facts or {}).get(host, {})})
     kept = {"records": stored or {}, "builds": {}, "versions": running or {}, "site": site, "has_run": True}
-    return _plan.plan(inventory, kept, surveys, upgrading=upgrading)
+    kept.update(reports=reports or {}, has_own_topology=has_own_topology)
+    return _plan.plan(replace(inventory, absent_head=absent_head), kept, surveys, upgrading=upgrading)
 
 
 def survey(settings, facts):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from typing import Union
@@ -59,6 +60,27 @@ def pairs(nodes: Sequence[str], measure: Measure, floor: float, tolerance: float
             if fault := standard.fault(outcome):
                 found[pair[0]] = _with(pair[0], pair, fault)
     return found
+
+
+def within_and_across(
+    leaf_of: Mapping[str, str], nodes: Sequence[str], measure: Measure, floor: float, tolerance: float
+) -> dict[str, str]:
+    """Each of the two rounds has its own standard, since a fabric may be slower across its spines by design."""
+    leaves: dict[str, list[str]] = {}
+    for node in nodes:
+        leaves.setdefault(leaf_of[node], []).append(node)
+    if len(leaves) < 2:
+        return pairs(nodes, measure, floor, tolerance)
+    faults = pairs([node for own in leaves.values() for node in own[: len(own) // 2 * 2]], measure, floor, tolerance)
+    sound = ([node for node in own if node not in faults] for own in leaves.values())
+    in_turn = [node for row in itertools.zip_longest(*sound) for node in row if node]
+    across = pairs(in_turn, measure, floor, tolerance)
+    faults.update({node: f"across leaves, {fault}" for node, fault in across.items()})
+    whole = {leaf for leaf, own in leaves.items() if leaf and own[1:] and faults.keys() >= set(own)}
+    return {
+        node: f"every node of {leaf_of[node]} is slow, so look at its switches; " * (leaf_of[node] in whole) + fault
+        for node, fault in faults.items()
+    }
 
 
 def _with(node: str, pair: Group, fault: str) -> str:

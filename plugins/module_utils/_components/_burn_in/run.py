@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 import re
@@ -28,7 +29,7 @@ NCCL_MINUTES = 10
 
 
 class Parameters(TypedDict):
-    nodes: dict[str, dict[str, Any]]  # by name in Slurm, the number of gpus and their model
+    nodes: dict[str, dict[str, Any]]  # by name in Slurm, the number of gpus, their model, and its leaf
     user: str
     diag_level: int
     nccl_test: str | None
@@ -126,7 +127,8 @@ class BurnIn:
                 (self.hardware[node]["gpus"], self.hardware[node]["model"], self.partitions[node][0]), []
             ).append(node)
         tolerance = self.parameters["tolerance_percent"] / 100
-        stages = ((judge.singles, self.parameters["node_floor"]), (judge.pairs, self.parameters["pair_floor"]))
+        pairs = functools.partial(judge.within_and_across, {node: self.hardware[node]["leaf"] for node in nodes})
+        stages = ((judge.singles, self.parameters["node_floor"]), (pairs, self.parameters["pair_floor"]))
         for (gpus, *_), alike in kinds.items():
             for stage, floor in stages[gpus == 1 :]:
                 sound = [node for node in alike if node not in self.faults]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..._shared import hostlist, node_states
+from ..._shared import hostlist, node_states, placement
 from ..._system._commands import attempt, complaint, run
 
 
@@ -51,6 +51,18 @@ def versions() -> dict[str, str]:
     """Of the nodes that have registered; none if the controller does not answer."""
     listing = attempt("sinfo", "--all", "--Node", "--noheader", "--format=%N %v").stdout
     return dict(re.findall(r"(?m)^(\S+) (\d\d\.\d\d\S*)", listing))
+
+
+def placements() -> dict[str, placement.Placement]:
+    """What booted nodes have reported; nothing if the controller does not answer."""
+    listing = attempt("scontrol", "--all", "--oneliner", "show", "node").stdout
+    extras = re.findall(r"(?m)^NodeName=(\S+) .* Extra=(\S+)", listing)
+    return {name: found for name, text in extras if (found := placement.from_report(text))}
+
+
+def controllers_up() -> list[bool]:
+    """The first controller comes first. One that stands by is up too."""
+    return [word == "UP" for word in re.findall(r"(?m) is (UP|DOWN)$", attempt("scontrol", "ping").stdout)]
 
 
 def unreadable(conf: Path) -> str:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ..._shared import hostlist
 from ..._shared.errors import Failure
 from ..._system import _files, _systemd
 from ..._system._commands import SYSTEM_PATH, attempt, complaint, run, wait_for
-from ..._system._host import Component, Host
+from ..._system._host import OUR_MARK, Component, Host
 from .. import _records
 from .._records import Record
-from . import client, impact, restored, syntax, trial
+from . import client, impact, restored, shared_state, trial
 from . import release as releases
 from .install import CONFIGURATION, Installation, install
 from .plugstack import with_lines
@@ -23,6 +23,9 @@ from .plugstack import with_lines
 UNIT = "slurmctld.service"
 ADOPTION_SECONDS = 45
 LAST_GOOD_FORMAT = 1
+TOPOLOGY = "topology.conf"
+# Before these, a backup controller that was reconfigured goes on beside the first one when that returns.
+SAFE_BACKUP_RELEASES = ((24, 5, 5), (24, 11, 1))
 
 
 class Parameters(Component):
@@ -37,14 +40,23 @@ class Parameters(Component):
     prepared: list[str]  # the nodes that have the hooks
     healthy_nodes: list[str]  # if they work before a change, they must work after it
     allow_job_loss: bool
+    is_backup: bool  # the first head does not answer
+    is_proven: bool  # both heads see the state directory
 
 
 def converge(host: Host, parameters: Parameters) -> dict[str, Any]:
     install(host, parameters["slurm"], parameters["directories"], parameters["user"])
     host.files(parameters["files"])
+    root = shared_state.layout(parameters["configuration"]["slurm.conf"]).root
+    if (
+        root
+        and (root / shared_state.LAST_GOOD).exists()
+        and not (host.state_directory / shared_state.LAST_GOOD).exists()
+    ):
+        shared_state.link_to(host, root)  # this head has been rebuilt
     controller = Controller(host, parameters)
     restored.adopt(
-        host, controller.state_directory, parameters["user"], controller.wanted["slurm.conf"], controller.write_with
+        host, controller.layout.state, parameters["user"], controller.wanted["slurm.conf"], controller.write_with
     )
     controller.converge()
     _records.save(host, parameters["records"])
@@ -60,18 +72,26 @@ class Controller:
         plugstack = with_lines(_files.read_text(CONFIGURATION / "plugstack.conf"), parameters["plugstack"])
         self.wanted: dict[str, str] = {**parameters["configuration"], "plugstack.conf": plugstack}
         # What was last seen to work. The files in /etc/slurm may since have been edited, or left by a killed run.
-        self.last_good_path = host.state_directory / "slurm-last-good.json"
+        self.last_good_path = host.state_directory / shared_state.LAST_GOOD
         self.on_disk = {name: _files.read_text(CONFIGURATION / name) for name in self.wanted}
+        self.on_disk.update(_our_topology())
         self.last_good = self._load_last_good()
-        self.state_directory = Path(syntax.settings(self.wanted["slurm.conf"])["statesavelocation"][-1])
+        self.layout = shared_state.layout(self.wanted["slurm.conf"])
         self.classes: dict[str, str] = {}
 
     def converge(self) -> None:
+        self._refuse_unproven_heads()
         running = self.host.enable(UNIT).active
         if self.wanted == self.on_disk == self.last_good:
             self._write(self.wanted)  # permissions
-            self.host.service(UNIT, client.controller_problem)
+            restarts = not running or self.host.restart_owed(UNIT)
+            self.host.service(UNIT, self._own_problem)
+            if restarts and not self.host.check_mode:
+                self._take_charge()
             return
+        if self.parameters["is_backup"]:
+            self._refuse_two_in_charge()
+        in_charge = running or bool(self.layout.root)  # the other one may be
         # Trying needs the packages and munge, which a bare host lacks in check mode.
         if shutil.which("slurmctld", path=SYSTEM_PATH) and (not self.host.check_mode or running):
             trial.try_configuration(self.wanted, CONFIGURATION, self.parameters["user"])
@@ -80,13 +100,14 @@ class Controller:
             self.classes = impact.classes(in_force, self.wanted, self.release)
             if self.classes and self.host.check_mode:
                 self.host.warnings.append(impact.in_words(self.classes))
-            self._spare_jobs(in_force, running)
-            self._spare_unprepared_nodes(in_force, running)
-            self._spare_booted_nodes(in_force, running)
+            self._spare_jobs(in_force, in_charge)
+            self._spare_unprepared_nodes(in_force, in_charge)
+            self._spare_booted_nodes(in_force, in_charge)
         restart = not running or self.host.restart_owed(UNIT) or self._needs_restart()
         healthy_nodes = self._healthy_nodes() if running and not self.host.check_mode else {}
 
-        self._write(self.wanted)
+        self._switch_to(self.wanted)
+        restart |= self.host.restart_owed(UNIT)
         action = "reconfigure" if not restart else "restart" if running else "start"
         if not self.host.intend(f"{action} {UNIT}"):
             return
@@ -100,7 +121,7 @@ class Controller:
             self._go_back(in_force, healthy_nodes, failure)
         self.host.restarted(UNIT)
         saved = {"format": LAST_GOOD_FORMAT, "files": self.wanted}
-        _files.replace(self.last_good_path, json.dumps(saved).encode(), 0o600)
+        _files.replace(self.last_good_path.resolve(), json.dumps(saved).encode(), 0o600)
 
     def write_with(self, slurm_conf: str) -> None:
         """For a restore, while the controller does not read them."""
@@ -118,13 +139,65 @@ class Controller:
         # slurm.conf goes last, so that it never names a file that is not there yet.
         for name in sorted(files, key=lambda name: name == "slurm.conf"):
             self.host.file(CONFIGURATION / name, files[name])
+        if TOPOLOGY not in files and _our_topology():
+            self.host.file(CONFIGURATION / TOPOLOGY, None)
+        shared_state.arrange(self.host, files, self.parameters["user"])
+
+    def _switch_to(self, files: Mapping[str, str]) -> None:
+        """The state is copied before slurm.conf names its new place, so that file always says where the state is."""
+        text = _files.read_text(CONFIGURATION / "slurm.conf")
+        before, after = shared_state.layout(text), shared_state.layout(files["slurm.conf"])
+        moves = (before.state / "job_state").exists() and before.state.resolve() != after.state.resolve()
+        if moves:
+            shared_state.refuse_to_move(before.state, after.state)
+        if (moves or (before.root and before != after)) and self.host.intend(
+            f"stop the controllers, for {after.state}"
+        ):
+            self.host.owe_restart(UNIT)
+            shared_state.stop_controllers(before)
+            try:
+                if moves:
+                    shared_state.replace_state(before.state, after.state, self.parameters["user"], "move")
+            except (Failure, OSError):
+                attempt("systemctl", "start", UNIT, timeout=_systemd.START_SECONDS)
+                raise
+        self._write(files)
+
+    def _refuse_unproven_heads(self) -> None:
+        before = shared_state.layout((self.last_good or self.on_disk).get("slurm.conf", ""))
+        if self.layout.root and before != self.layout and not self.parameters["is_proven"]:
+            raise Failure(
+                "Slurm's configuration was not changed: a new head or state directory needs both heads to answer"
+            )
+
+    def _refuse_two_in_charge(self) -> None:
+        lead = "Slurm's configuration was not changed, because"
+        if client.controllers_up()[:1] == [True]:
+            raise Failure(f"{lead} the first head runs the controller, and Ansible cannot reach it")
+        version = tuple(map(int, re.findall(r"\d+", run("slurmctld", "-V"))[:3]))
+        if version < next((safe for safe in SAFE_BACKUP_RELEASES if version[:2] <= safe[:2]), version):
+            raise Failure(
+                f"{lead} before Slurm 24.05.5 and 24.11.1 that can leave both controllers in charge. "
+                "Wait for the first head, or take it out of the inventory"
+            )
+
+    def _own_problem(self) -> str:
+        if not self.layout.root:
+            return client.controller_problem()
+        is_up = client.controllers_up()[self.parameters["is_backup"] :][:1] == [True]
+        return "" if is_up else "it does not answer scontrol ping"
+
+    def _take_charge(self) -> None:
+        """A backup that has been restarted would first wait out SlurmctldTimeout."""
+        if self.parameters["is_backup"] and client.controllers_up()[:1] == [False]:
+            attempt("scontrol", "takeover", timeout=_systemd.START_SECONDS)
 
     def _make_way_for_the_databases_id(self, in_force: Mapping[str, str]) -> None:
         """Without accounting, a controller from 24.11 on makes up an id for the cluster, and dies of slurmdbd's."""
         before, after = (
             "accounting_storage/slurmdbd" in files.get("slurm.conf", "") for files in (in_force, self.wanted)
         )
-        name, has_id, _ = _files.read_text(path := self.state_directory / "clustername").partition("|")
+        name, has_id, _ = _files.read_text(path := self.layout.state / "clustername").partition("|")
         if after and not before and has_id:
             path.write_text(name)
 
@@ -163,7 +236,10 @@ class Controller:
 
     def _spare_booted_nodes(self, in_force: Mapping[str, str], running: bool) -> None:
         reasons = impact.assess(in_force, self.wanted, self.release).restart_reasons
-        keys = ", ".join(key for key in reasons if key.lower() in impact.slurmd_restart_keys(self.release))
+        followed = ("slurmctldhost", "statesavelocation") if self.release >= releases.FIRST_WITH_REEXEC else ()
+        keys = ", ".join(
+            key for key in reasons if key.lower() in impact.slurmd_restart_keys(self.release).keys() - followed
+        )
         if not keys or not (booted := set(hostlist.expand(self.parameters["booted"]))):
             return
         jobs = client.jobs() if running and not client.controller_problem() else {}
@@ -185,7 +261,8 @@ class Controller:
 
     def _put_in_force(self, *, restart: bool) -> None:
         if restart:
-            _systemd.restart(UNIT, client.controller_problem)
+            _systemd.restart(UNIT, self._own_problem)
+            self._take_charge()
         # Also after a restart: this is what sends the files to the nodes.
         result = attempt("scontrol", "reconfigure", timeout=120)
         if result.returncode:
@@ -219,7 +296,8 @@ class Controller:
         return now.registered and fresh
 
     def _go_back(self, files: Mapping[str, str], healthy_nodes: Mapping[str, client.Node], failure: Failure) -> None:
-        self._write(files)
+        self._switch_to(files)
+        self.layout = shared_state.layout(files["slurm.conf"])
         try:
             self._put_in_force(restart=True)
             wait_for(lambda: hostlist.summary(self._not_back(healthy_nodes)), ADOPTION_SECONDS)
@@ -238,6 +316,11 @@ class Controller:
     @staticmethod
     def _not_back(healthy_nodes: Mapping[str, client.Node]) -> list[str]:
         return [name for name, node in client.nodes().items() if name in healthy_nodes and not _works(node)]
+
+
+def _our_topology() -> dict[str, str]:
+    text = _files.read_text(CONFIGURATION / TOPOLOGY)
+    return {TOPOLOGY: text} if OUR_MARK.decode() in text else {}
 
 
 def _works(node: client.Node) -> bool:

@@ -21,7 +21,7 @@ def _keys(names: str) -> dict[str, str]:
 
 
 # Jobs do not survive a change of these.
-KILLS_JOBS = _keys("AuthType ClusterName CredType ProctrackType SelectType SlurmdSpoolDir StateSaveLocation SwitchType")
+KILLS_JOBS = _keys("AuthType ClusterName CredType ProctrackType SelectType SlurmdSpoolDir SwitchType")
 # Sockets, identities and credentials outlive a reconfiguration on every release.
 RESTARTS_ALL = _keys(
     "AuthType AuthInfo ClusterName CredType SlurmctldHost SlurmctldPort SlurmdPort SlurmdSpoolDir SlurmdUser SlurmUser "
@@ -95,8 +95,9 @@ def classes(old: Files, new: Files, release: Release) -> dict[str, str]:
     was, will_be = (syntax.partitions(files.get("slurm.conf", "")) for files in (old, new))
     for name in sorted(name for name in {*was, *will_be} if was.get(name) != will_be.get(name)):
         found[f"partition {name}"] = RECONFIGURE if name in will_be else FATAL
-    if old.get("plugstack.conf", "") != new.get("plugstack.conf", ""):
-        found["plugstack.conf"] = RECONFIGURE
+    found.update(
+        {name: RECONFIGURE for name in ("plugstack.conf", "topology.conf") if old.get(name, "") != new.get(name, "")}
+    )
     return found
 
 

@@ -9,7 +9,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -21,7 +20,7 @@ from ..._system._commands import attempt, run, wait_for
 from ..._system._host import STATE_DIRECTORY, Host
 from .._accounting import database
 from .._backup import CONTROLLER, DATABASE, MANIFEST, NEXT_ID, PENDING, STATE, SURVEYS
-from . import client
+from . import client, shared_state
 
 HELD = STATE_DIRECTORY / "held-after-restore"
 # For jobs that left no trace where we could look: one id for each second since the backup, within these bounds.
@@ -36,6 +35,9 @@ def adopt(host: Host, directory: Path, user: str, slurm_conf: str, configure: Ca
         return
     if (PENDING / DATABASE).exists() and not host.check_mode:
         raise Failure("a restore is under way, and its database has not been loaded; run site without --tags")
+    if not (PENDING / STATE).exists():  # the backup controller has kept the queue
+        host.remove_tree(PENDING)
+        return
     if not host.intend("restore the controller's state"):
         return
     surveys = json.loads(_files.read(PENDING / SURVEYS) or "[]")
@@ -43,7 +45,7 @@ def adopt(host: Host, directory: Path, user: str, slurm_conf: str, configure: Ca
     _files.replace(PENDING / SURVEYS, json.dumps([{**survey, "running": None} for survey in surveys]).encode())
     _stop()
     configure(closed(slurm_conf))
-    _replace_state(directory, user)
+    shared_state.replace_state(PENDING / STATE, directory, user, "restore")
     # The controller takes the cluster's id from the database again, and would die if the file named another.
     name_file = directory / "clustername"
     if "accounting_storage/slurmdbd" in slurm_conf and name_file.exists():
@@ -74,17 +76,6 @@ def closed(slurm_conf: str) -> str:
 
 def _stop() -> None:
     run("systemctl", "stop", CONTROLLER, timeout=_systemd.START_SECONDS)
-
-
-def _replace_state(directory: Path, user: str) -> None:
-    """What was there is kept beside it."""
-    if any(directory.glob("*")):
-        aside = Path(tempfile.mkdtemp(prefix="state-before-restore-", dir=STATE_DIRECTORY))
-        for path in directory.iterdir():
-            shutil.move(path, aside)
-    shutil.copytree(PENDING / STATE, directory, dirs_exist_ok=True)
-    run("chown", "--recursive", f"{user}:", str(directory))
-    run("chmod", "--recursive", "go=", str(directory))
 
 
 def _first_free_id(surveys: Sequence[Survey]) -> int:

@@ -26,6 +26,7 @@ class Parameters(TypedDict):
     node_names: dict[str, str]
     records: dict[str, Record]
     losses: dict[str, list[str]]
+    miscabled: dict[str, list[str]]
     files: dict[str, list[str]]
     tcpxo_plugins: dict[str, str]
     user: str
@@ -37,6 +38,8 @@ def verify(parameters: Parameters) -> dict[str, Any]:
     verification = Verification(parameters)
     with ThreadPoolExecutor(NODES_AT_ONCE) as pool:
         findings = dict(zip(verification.records, pool.map(verification.check_node, verification.records)))
+    for host in parameters["miscabled"].keys() & set(parameters["hosts"]):
+        findings[parameters["node_names"][host]] += parameters["miscabled"][host]
     sound = [node for node, found in findings.items() if not found]
     lines = [f"{node}: {finding}" for node, found in findings.items() for finding in found]
     lines += verification.check_pair(sound)

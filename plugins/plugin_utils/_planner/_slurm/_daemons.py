@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from ....module_utils._components._slurm import impact
@@ -13,13 +14,13 @@ from .._types import Daemons
 DEFAULT_CONTROLLER_PORT = "6817"
 
 
-def settings(slurm_conf: Values, oldest: Release, head_address: str) -> Daemons:
+def settings(slurm_conf: Values, oldest: Release, head_addresses: Iterable[str]) -> Daemons:
     port = (slurm_conf.get("SlurmctldPort") or DEFAULT_CONTROLLER_PORT).partition("-")[0]
     needing_restart = [(key, slurm_conf.get(key)) for key in sorted(impact.slurmd_restart_keys(oldest))]
     controller_log, slurmd_log = slurm_conf.get("SlurmctldLogFile"), slurm_conf.get("SlurmdLogFile")
     state_directory = slurm_conf.get("StateSaveLocation") or ""
     return Daemons(
-        conf_server=f"{head_address}:{port}",
+        conf_server=",".join(f"{address}:{port}" for address in head_addresses),
         restart_digest=hashlib.sha256(repr([pair for pair in needing_restart if pair[1]]).encode()).hexdigest()[:16],
         job_programs=[path for key in ("Prolog", "Epilog") if (path := slurm_conf.get(key) or "").startswith("/")],
         user=slurm_conf.get("SlurmUser") or "",

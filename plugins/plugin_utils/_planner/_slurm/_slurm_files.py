@@ -15,7 +15,7 @@ from ..._model._problems import Problems
 from ..._model._settings import Settings
 from ..._model._slurm_values import Values
 from ..._software import _tcpxo
-from . import _declarations, _job_hooks, _slurm_nodes, _slurm_partitions
+from . import _declarations, _job_hooks, _slurm_nodes, _slurm_partitions, _topology
 
 # Keys that only some supported releases read: the first that does, and the first that no longer does.
 # The controller's trial cannot speak for nodes with an older release.
@@ -28,6 +28,7 @@ KEY_RELEASES: dict[str, tuple[Release | None, Release | None]] = {
     "slurmctldplugstack": (None, (23, 2)),
     "accountingstorageloc": (None, (25, 11)),
 }
+TAKEOVER_SECONDS = 60
 NOT_BY_MAPPING = {
     "NodeName": "gpuops_slurm_node",
     "PartitionName": "gpuops_slurm_partitions",
@@ -47,6 +48,8 @@ class SlurmFiles:
     included: list[str] = field(
         default_factory=list
     )  # in a cluster that we only join, all that we add to its slurm.conf
+    backup: list[str] = field(default_factory=list)  # the line that names the second controller
+    topology: _topology.Topology = field(default_factory=_topology.Topology)
 
 
 def check_inventory(inventory: Inventory) -> None:
@@ -62,14 +65,24 @@ def check_inventory(inventory: Inventory) -> None:
     problems.refuse()
 
 
-def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mapping[str, str]) -> SlurmFiles:
+def build(
+    inventory: Inventory,
+    records: Mapping[str, Record],
+    node_names: Mapping[str, str],
+    notices: Problems,
+    *,
+    has_own_topology: bool,
+) -> SlurmFiles:
     in_use = set(map(releases.of, {record["slurm_version"] for record in records.values()}))
-    with_tcpxo, head = tcpxo_hosts(inventory, records), records[inventory.head]
+    with_tcpxo, head = tcpxo_hosts(inventory, records), records[inventory.first_head]
     slurm_conf, cgroup_conf = settings(
         inventory.shared, min(in_use), with_tcpxo=bool(with_tcpxo), head_address=head["address"]
     )
     if "SlurmctldHost" not in slurm_conf:
         slurm_conf.update({"SlurmctldHost": f"{head['hostname']}({head['address']})"})
+    backups = [records[host] for host in inventory.heads[1:] if host in records]
+    if backups and "SlurmctldTimeout" not in slurm_conf:
+        slurm_conf.update({"SlurmctldTimeout": TAKEOVER_SECONDS})
     problems = Problems()
     with problems.of():
         _check_releases([*slurm_conf, *cgroup_conf], min(in_use), max(in_use))
@@ -84,6 +97,17 @@ def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mappi
             nodes[host] = definitions.node(
                 node_names[host], records[host], inventory.settings[host], features.get(host, [])
             )
+    topology = _topology.Topology()
+    if inventory.shared.topology_state == "present":
+        if not has_own_topology and not _topology.is_the_sites(inventory, "TopologyPlugin"):
+            with problems.of():
+                compute = {host: records[host] for host in nodes}
+                topology = _topology.build(inventory, compute, node_names, min(in_use), notices)
+        elif given := [host for host in nodes if inventory.settings[host].topology_switches]:
+            problems.add(
+                "gpuops_topology_switches has no effect beside your own topology; remove one or the other", *given
+            )
+    slurm_conf.update(topology.settings)
     problems.refuse()
 
     # Before sackd, the only way for a login node to follow the controller's files is to be a node in no partition.
@@ -95,7 +119,9 @@ def build(inventory: Inventory, records: Mapping[str, Record], node_names: Mappi
     return SlurmFiles(
         slurm_conf=slurm_conf,
         cgroup_conf=cgroup_conf,
-        nodes=[*(node.line for node in nodes.values()), *logins],
+        nodes=[*(node.line for node in nodes.values()), *logins, *topology.nodes],
+        backup=[f"SlurmctldHost={record['hostname']}({record['address']})" for record in backups],
+        topology=topology,
         partitions=_slurm_partitions.lines(inventory, nodes, slurm_conf),
         gres=_slurm_nodes.gres_lines(nodes.values()),
         plugstack=_declarations.plugstack_lines(_declarations.load(), inventory.shared, min(in_use)),
@@ -109,7 +135,7 @@ def tcpxo_hosts(inventory: Inventory, records: Mapping[str, Record]) -> list[str
 
 
 def login_only(inventory: Inventory) -> set[str]:
-    return set(inventory.groups.get(LOGIN, [])) - {inventory.head, *inventory.groups[COMPUTE]}
+    return set(inventory.groups.get(LOGIN, [])) - {*inventory.heads, *inventory.groups[COMPUTE]}
 
 
 def settings(

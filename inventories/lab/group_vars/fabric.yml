@@ -1,0 +1,2 @@
+---
+lab_profile: fabric

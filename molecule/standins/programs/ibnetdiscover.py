@@ -1,0 +1,3 @@
+"""See smpquery."""
+
+from .smpquery import main as main

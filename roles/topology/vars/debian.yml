@@ -1,0 +1,3 @@
+---
+topology_packages: [infiniband-diags]
+topology_lldp_packages: [lldpd]
