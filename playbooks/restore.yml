@@ -13,6 +13,9 @@
       ansible.builtin.import_role: { name: gpuops.slurm.preflight, rolespec_validate: false }
       vars:
         preflight_lock: true
+    - name: Mount the state directory that two heads share
+      ansible.builtin.include_role: { name: gpuops.slurm.nfs, tasks_from: converge, rolespec_validate: false }
+      when: groups.slurm_head | length > 1 and gpuops.settings.nfs_shares != []
     - name: Put the backup onto the head
       ansible.builtin.import_role: { name: gpuops.slurm.restore, tasks_from: converge, rolespec_validate: false }
 

@@ -29,7 +29,7 @@ def facts(record: dict[str, Any]) -> dict[str, Any]:
     nvidia.update(device_ids=[], nvswitch_bridges=0, toolkit=None)
     return {
         **record,
-        **{key: [] for key in ("missing_programs", "jobs_with_changes")},
+        **{key: [] for key in ("missing_programs", "jobs_with_changes", "adapters")},
         **{key: {} for key in ("unusable_gpus", "ids")},
         **dict.fromkeys(("default_address", "joined", "tcpxo")),
         **dict.fromkeys(("systemd", "slurmd_active"), True),

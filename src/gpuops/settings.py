@@ -51,7 +51,6 @@ class Settings:
     slurm_minors: Sequence[int] = ()  # in Slurm's order, where a gres.conf of the site's decides that
     clique: str | None = None  # its NVLink domain, if that reaches beyond the node
     imex = False
-    imex_peers: Sequence[str] | None = None  # None on a booted node, which asks Slurm
     booted = False  # from an image
     private_jobs = False  # PrivateData names jobs
     # The site's own programs for slurm.conf's Prolog, Epilog and HealthCheckProgram.

@@ -80,7 +80,8 @@ class Listed(NamedTuple):
 def state_in_a_word(complete_state: str) -> str:
     """For a state such as mixed+drain."""
     flags = set(complete_state.lower().split("+"))
-    if flags & {"powered_down", "powering_up", "powering_down", "future", "reboot_issued"}:
+    is_broken = "powered_down" in flags and flags & {"down", "drain", "fail"}
+    if flags & {"powered_down", "powering_up", "powering_down", "future", "reboot_issued"} and not is_broken:
         return "off"
     if flags & {"drain", "fail"} and not flags & {"invalid_reg"}:
         return "draining" if flags & {"allocated", "mixed", "completing"} else "drained"

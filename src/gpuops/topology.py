@@ -12,7 +12,7 @@ from . import programs, slurm
 from .errors import Failure
 from .shared import hostlist
 
-FILES = (Path("/etc/slurm/topology.conf"), Path("/run/slurm/conf/topology.conf"))
+DIRECTORIES = (Path("/run/slurm/conf"), Path("/etc/slurm"))  # of a configless host, and of a head
 NO_HARDWARE = "gpuops-"  # such as the place of the nodes whose switches are not known
 
 
@@ -52,8 +52,12 @@ def load_or_flat() -> Topology:
         return Topology({})
 
 
+def file(name: str) -> str:
+    """One of Slurm's; empty if there is none."""
+    return next((path.read_text(errors="replace") for its in DIRECTORIES if (path := its / name).exists()), "")
+
+
 def rails() -> dict[str, dict[str, str]]:
     """On a rail-optimised fabric, one switch of Slurm's stands for a leaf on each rail. Our file says which."""
-    text = next((path.read_text(errors="replace") for path in FILES if path.exists()), "")
-    lines = re.findall(r"(?m)^# Rails of (\S+): (.*)", text)
+    lines = re.findall(r"(?m)^# Rails of (\S+): (.*)", file("topology.conf"))
     return {place: dict(re.findall(r"(\S+)=(\S+)", pairs)) for place, pairs in lines}

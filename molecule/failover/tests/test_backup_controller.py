@@ -75,7 +75,8 @@ def test_the_first_head_dies_under_jobs_and_nothing_is_lost(cluster, head, queue
         kill(cluster, "head")
         killed = time.monotonic()
         head2.sh(f"touch go-{ends_meanwhile.id}", "user1")
-        new = cluster.sbatch("--gres=gpu:1", "echo started").says("started")
+        submit = "sbatch --parsable --gres=gpu:1 --wrap 'echo started'"  # Slurm hangs up on it at the takeover
+        new = cluster.job(until(lambda: head2.sh(submit, "user1", check=False), 80)).says("started")
         print(f"a new job started {time.monotonic() - killed:.0f} s after the first head died")
         assert time.monotonic() - killed < int(cluster.setting("SlurmctldTimeout").split()[0]) + 60
         assert (ends_meanwhile.wait(), new.wait()) == ("COMPLETED", "COMPLETED")
@@ -158,6 +159,7 @@ def test_a_lost_first_head_is_rebuilt_and_the_queue_goes_on(cluster, head, queue
         machines.remove("head")
         until(lambda: in_charge(head2))
     cluster.start_machine("head", head.address)
+    assert "run the playbook restore" in cluster.refused("--limit=head").said
     cluster.play("restore", restore_from=str(next(tmp_path.glob("*.tar.gz"))))
     await_one_in_charge(cluster)
     assert (later.state, later["Reason"]) == ("PENDING", "BeginTime")

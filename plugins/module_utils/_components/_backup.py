@@ -173,17 +173,7 @@ def note_surveys(host: Host, surveys: list[Mapping[str, Any]]) -> None:
 
 
 def restore(host: Host, parameters: Restore) -> dict[str, Any]:
-    state, runs = Path(parameters["state_directory"]), _systemd.state(CONTROLLER).active
-    # A new first head leaves the queue and the records as the backup controller has kept them.
-    keeps_queue = parameters["has_two_heads"] and not runs and _is_beating(state)
-    if keeps_queue and parameters["overwrite"]:
-        raise Failure("the backup controller is in charge; stop it first, or leave gpuops_restore_overwrite out")
-    keeps_queue &= not (STATE_DIRECTORY / shared_state.LAST_GOOD).exists()
-    if (runs or (state / "job_state").exists()) and not keeps_queue and not parameters["overwrite"]:
-        raise Failure(
-            "this head has a queue of its own. If a restore was interrupted, run site; to go back to the backup, which "
-            "ends the jobs that started since, add -e gpuops_restore_overwrite=true"
-        )
+    keeps_queue = _keeps_queue(parameters)
     if not host.intend("unpack the backup"):
         return {}
     _files.make_directories(STATE_DIRECTORY)
@@ -215,9 +205,26 @@ def restore(host: Host, parameters: Restore) -> dict[str, Any]:
     return {"made": time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(manifest["time"]))}
 
 
-def _is_beating(state: Path) -> bool:
-    """The controller that is in charge rewrites this file at least every 30 s."""
-    return (state / "heartbeat").exists() and time.time() - (state / "heartbeat").stat().st_mtime < 90
+def _keeps_queue(parameters: Restore) -> bool:
+    """A new first head leaves the queue and the records as the backup controller has kept them."""
+    state, runs = Path(parameters["state_directory"]), _systemd.state(CONTROLLER).active
+    has_state, backup_is_in_charge = (
+        (state / "job_state").exists(),
+        parameters["has_two_heads"] and bool(shared_state.in_charge(state)),
+    )
+    if parameters["overwrite"] and backup_is_in_charge:
+        raise Failure("the backup controller is in charge; stop it first, or leave gpuops_restore_overwrite out")
+    if parameters["overwrite"]:
+        return False
+    if parameters["has_two_heads"] and not has_state:
+        raise Failure(f"{state} holds no state. Mount it; or if it is lost too, add -e gpuops_restore_overwrite=true")
+    is_new = parameters["has_two_heads"] and not runs and not (STATE_DIRECTORY / shared_state.LAST_GOOD).exists()
+    if (runs or has_state) and not is_new:
+        raise Failure(
+            "this head has a queue of its own. If a restore was interrupted, run site; to go back to the backup, which "
+            "ends the jobs that started since, add -e gpuops_restore_overwrite=true"
+        )
+    return is_new
 
 
 def _restore_ledger(saved: Path) -> None:

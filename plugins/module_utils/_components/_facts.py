@@ -49,6 +49,7 @@ class Facts(_platform.Platform, _hardware.Hardware):
     jobs_with_changes: list[str]
     has_account_groups: bool
     placement: placement.Placement
+    adapters: list[str]
 
 
 def _controller_runs() -> bool:
@@ -62,6 +63,7 @@ def gather(asked: Questions) -> Facts:
     return {
         **_platform.read(),
         **hardware,
+        "adapters": sorted({_files.value(path) for path in Path("/sys/class/infiniband").glob("*/board_id")}),
         "placement": _topology.discover(hardware, of_nvidia) if asked["placement"] else _topology.NOWHERE,
         "slurm_installed": installed,
         "slurm_candidate": next(filter(None, candidates), None),

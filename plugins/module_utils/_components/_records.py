@@ -25,6 +25,7 @@ class Record(TypedDict, total=False):
     memory_mb: int
     gpus: list[Gpu]
     ports: list[Port]
+    adapters: list[str]  # the models of its RDMA adapters
     leaves: dict[str, Leaf]  # by rail
     clique: str  # its NVLink domain
     slurm_can_detect: bool

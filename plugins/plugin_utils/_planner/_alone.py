@@ -28,7 +28,6 @@ FROM_SITE = (
     "slurm_minors",
     "clique",
     "imex",
-    "imex_peers",
 )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...module_utils._components._records import Record
@@ -103,8 +103,9 @@ def faults(records: Mapping[str, Record], ports: Mapping[str, Sequence[Port]]) -
     """By host. `ports` has the rates of the hosts that have just been asked."""
     found: dict[str, list[str]] = {}
     names, grouped = switch_names(records), groups(records)
+    in_use = {name for group in grouped for name in group.rails.values()}
     for group in grouped:
-        for host, text in _wrong_cables(group, records, names):
+        for host, text in _wrong_cables(group, records, names, in_use, ports.keys()):
             found.setdefault(host, []).append(text)
     unplaced = [host for host, record in records.items() if not record.get("leaves")]
     for hosts in (*(group.hosts for group in grouped), unplaced):
@@ -113,16 +114,25 @@ def faults(records: Mapping[str, Record], ports: Mapping[str, Sequence[Port]]) -
     return found
 
 
-def _wrong_cables(group: Group, records: Mapping[str, Record], names: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def _wrong_cables(
+    group: Group,
+    records: Mapping[str, Record],
+    names: Mapping[str, str],
+    in_use: Collection[str],
+    asked: Collection[str],
+) -> Iterator[tuple[str, str]]:
     for rail, votes in _votes(group.hosts, records).items():
         if ":" not in rail or len(votes) == 1:  # the two cables of a bond may go either way round
             continue
         usual, most = votes.most_common(1)[0]
         leaves = {host: records[host]["leaves"][rail] for host in group.hosts if rail in records[host]["leaves"]}
         is_known = most > 1 or any(leaf.get("was") == usual for leaf in leaves.values())
+        is_confirmed = any(leaf["id"] == usual for host, leaf in leaves.items() if host in asked)
         for host, leaf in leaves.items():
+            if names[leaf["id"]] not in in_use and not (is_confirmed and host in asked):
+                continue  # the leaf may have been replaced, and some records may be older than that
             lead = f"{rail} is cabled to {names[leaf['id']]}"
-            if not is_known and len(leaves) == 2:
+            if not is_known and len(leaves) == 2 and all(its in asked for its in leaves):
                 (other,) = leaves.keys() - {host}
                 yield host, f"{lead}, and that of {other} to {names[leaves[other]['id']]}; one of the two is wrong"
             elif is_known and leaf["id"] != usual and votes[leaf["id"]] <= max(len(leaves) // SMALL_SHARE, 1):
@@ -132,11 +142,12 @@ def _wrong_cables(group: Group, records: Mapping[str, Record], names: Mapping[st
 def _slow_links(
     hosts: Sequence[str], records: Mapping[str, Record], ports: Mapping[str, Sequence[Port]]
 ) -> Iterator[tuple[str, str]]:
-    def build(host: str) -> tuple[object, ...]:
+    def build(host: str) -> object:
+        record = records[host]
         return (
-            len(gpus := records[host]["gpus"]),
-            gpus and gpus[0]["model"],
-            *(port["name"] for port in records[host].get("ports", ())),
+            [gpu["model"] for gpu in record["gpus"]],
+            record.get("adapters"),
+            [port["name"] for port in record.get("ports", ())],
         )
 
     rates: dict[tuple[object, ...], Counter[float]] = {}

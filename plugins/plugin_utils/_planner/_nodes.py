@@ -40,6 +40,8 @@ def refreshed(old: Record | None, survey: Survey, ssh_address: str) -> tuple[Rec
         record["memory_mb"] = record["memory_mb"] if drifted else facts["memory_mb"]
         record["gpus"] = [_with_known_names(gpu, known.get(gpu["pci"], gpu)) for gpu in facts["gpus"]]
     record["ports"] = _ports([] if survey.settings.accept_hardware_loss else record.get("ports", []), facts)
+    if facts["adapters"]:
+        record["adapters"] = facts["adapters"]
     last = {} if survey.settings.accept_hardware_loss else old
     return with_placement(record, last or {}, facts["placement"]), losses
 

@@ -42,10 +42,8 @@ def plan(inventory: Inventory, kept: KeptOnHead, surveys: Mapping[str, Survey], 
             hooks = _job_hooks.node_settings(
                 inventory.settings[host], name, record, files.cpus.get(host), files.slurm_conf
             )
-            peers = files.topology.imex_peers.get(host)
-            hooks.update(
-                {"clique": record["clique"], "imex": bool(peers), "imex_peers": peers} if "clique" in record else {}
-            )
+            if "clique" in record:
+                hooks.update(clique=record["clique"], imex=surveys[host].wanted["imex"])
             hooks.update(_joined.hook_settings(site, surveys[host], name) if site else {})
         return Node(name, record["address"], len(record["gpus"]), record["ports"], hooks)
 

@@ -57,7 +57,6 @@ def domain(settings: Settings) -> dict[str, str]:
         "simple_allow_groups": settings.sssd_login_groups,
         "cache_credentials": True,
         "entry_cache_timeout": 300,  # 90 minutes by default, in which a revoked key would still work
-        "min_id": 1000,
         "fallback_homedir": "/home/%u",
         "default_shell": "/bin/bash",
         **settings.sssd_settings,

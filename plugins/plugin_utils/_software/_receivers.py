@@ -26,6 +26,13 @@ def _severities(receiver: dict[str, Any]) -> list[str]:
     return [str(item) for item in given] if isinstance(given, (list, tuple)) else [str(given)]
 
 
+def ways(settings: Settings) -> dict[str, int]:
+    return {
+        receiver["name"]: sum(len(value) for key, value in receiver.items() if key.endswith("_configs"))
+        for receiver in settings.alertmanager_receivers
+    }
+
+
 def added_to(base: str, settings: Settings) -> str:
     configuration = yaml.safe_load(base)
     for receiver in settings.alertmanager_receivers:

@@ -48,7 +48,8 @@ def fabric_tools(step: Step) -> None:
 @step_of("imex")
 def imex(step: Step) -> None:
     nvidia = step.survey.nvidia
-    if step.wanted and step.survey.facts["placement"]["clique"] and (step.node.hooks or {}).get("imex"):
+    in_use = step.plan.image or "SwitchType=switch/nvidia_imex" in step.plan.files.slurm_conf
+    if step.wanted and in_use and step.survey.facts["placement"]["clique"]:
         step.change(_topology.install_imex, _topology.Imex(package=nvidia.driver.imex, version=nvidia.in_use["driver"]))
 
 

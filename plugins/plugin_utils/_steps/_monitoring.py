@@ -136,6 +136,7 @@ def send_test_alert(step: Step) -> Result:
         unit=survey.system.of_role("alertmanager")["unit"],
         cluster=step.settings.cluster_name,
         severity=str(step.settings.verify_alert),
+        ways=_receivers.ways(step.settings_with_secrets()),
     )
     return step.task.change(trial_alert.send, parameters, kind="waits")
 

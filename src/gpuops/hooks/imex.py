@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
-from .. import files, locks, programs, slurm, state
+from .. import files, locks, programs, state, topology
 from ..errors import Failure
 from ..findings import FAIL, WARN, Finding
-from ..shared.hostlist import natural_order
+from ..shared import hostlist
 from .run import JobRun
 
 PEERS, UNIT = Path("/etc/nvidia-imex/nodes_config.cfg"), "nvidia-imex.service"
@@ -19,19 +20,18 @@ def prepare(run: JobRun) -> str | None:
         return None
     try:
         with locks.held(locks.IMEX):
-            return _start(run, list(run.settings.imex_peers or _peers_in_slurm(run.job.node)))
+            return _start(run, peers_of(run.job.node))
     except (Failure, OSError) as failure:
         return run.report([Finding(FAIL, f"IMEX cannot start: {failure}")])
 
 
-def _peers_in_slurm(node: str) -> list[str]:
-    """For a node that booted an image. The order must be the same on all nodes."""
-    from .. import topology
-
-    if "nvidia_imex" not in slurm.setting("SwitchType") or node not in (place_of := topology.load().place_of):
-        return []
-    addresses = slurm.addresses()
-    return [addresses[name] for name in sorted(addresses, key=natural_order) if place_of.get(name) == place_of[node]]
+def peers_of(node: str) -> list[str]:
+    """From Slurm's files, which all nodes get at once, so that they all come to the same list."""
+    slurm_conf = topology.file("slurm.conf")
+    blocks = map(hostlist.expand, re.findall(r"(?m)^BlockName=nvlink-\S+ Nodes=(\S+)", topology.file("topology.conf")))
+    names = next((names for names in blocks if node in names and "\nSwitchType=switch/nvidia_imex" in slurm_conf), [])
+    addresses = dict(re.findall(r"(?m)^NodeName=(\S+) .*?NodeAddr=(\S+)", slurm_conf))
+    return [addresses[name] for name in names if name in addresses]
 
 
 def _start(run: JobRun, peers: list[str]) -> str | None:

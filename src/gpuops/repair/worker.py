@@ -128,17 +128,17 @@ class Repair:
             history.note_drained()
 
     def _get_leave(self, incident: Incident, node: slurm.Node) -> None:
-        standing = hardware_faults(proof.health(self.settings))
-        if not ladder.is_claimed(node) and not any(finding.remedy != WAIT for finding in standing):
-            self._claim(incident, f"{REPAIRING}{_short(incident)}; {DOING[ladder.PROOF]}")
-            self._begin(incident, ladder.PROOF)  # the fault has gone, so there is nothing to cure
-            return
         if halted := head.ask("may start")["halted"]:
             raise NotYet(f"No new repair starts, because {halted}. Find the cause, and run gpuops repair continue.")
+        standing = hardware_faults(proof.health(self.settings))
         history.note(standing)
         head.compare_all_next_time()  # a repeat offender must not pass because this node has lost its history
         head.synchronise(self.name)
         incident.update(model.current(history.load()) or incident)
+        has_gone = not ladder.is_claimed(node) and not any(finding.remedy != WAIT for finding in standing)
+        if has_gone and not incident["steps"] and not ladder.offence(incident, history.load(), self.rules):
+            self._claim(incident, f"{REPAIRING}{_short(incident)}; {DOING[ladder.PROOF]}")
+            self._begin(incident, ladder.PROOF)  # there is nothing to cure
 
     def _take_next_step(self, incident: Incident) -> None:
         rules = self.rules._replace(other_duty=self.rules.other_duty or steps.other_duty())

@@ -129,7 +129,7 @@ def what_next(node: Listed, incident: Incident | None, seconds_out: float) -> tu
     """For a node that is out: what happens next, and whether that takes a person who may not know of it."""
     reason, said = node.reason, incident["next"] if incident else ""
     resume = f"scontrol update NodeName={node.name} State=RESUME"
-    overdue = seconds_out > PATIENCE
+    overdue = seconds_out > PATIENCE and node.state != "draining"
     if reason.startswith(MAINTENANCE):
         if seconds_out > DAY:
             return "A playbook drained it over a day ago. If that run has ended, run it again.", True
@@ -213,7 +213,7 @@ def _alerts(
             "node": labels.get("node"),
             "labels": {key: text for key, text in labels.items() if key not in ("alertname", "severity", "node")},
             "needs_a_person": labels.get("severity") != "info"
-            and labels.get("node") not in out
+            and (labels.get("node") not in out or labels["alertname"] == "RepairBlockedByJob")
             and not (labels["alertname"] in AFTER_FAULTS and labels.get("node") in repaired),
         }
         for labels in alerts

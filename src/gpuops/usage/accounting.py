@@ -39,10 +39,10 @@ def require() -> None:
         raise Failure(NO_GPUS)
 
 
-def is_behind() -> bool:
+def is_behind(*, was_away: bool) -> bool:
     """The controller keeps its records while slurmdbd is away, and sends them later."""
     waiting = re.search(r"DBD Agent queue size: *(\d+)", programs.run("sdiag", seconds=slurm.SECONDS))
-    return bool(waiting and int(waiting[1]) > SMALL_BACKLOG)
+    return bool(waiting and int(waiting[1]) > (0 if was_away else SMALL_BACKLOG))
 
 
 def between(start: int, end: int) -> list[Run]:
@@ -80,6 +80,8 @@ def parse(listing: str) -> Iterator[Run]:
         job, submitted, start, end, elapsed, state, tres, uid, user, partition, account = row
         if gpus := slurm.gpus_allocated(tres):
             ended = max(int(end), int(start)) if end.isdecimal() else OPEN
-            awake = min(int(elapsed) / (ended - int(start)), 1) if int(start) < ended < OPEN else 1
+            # While a job runs, sacct's clock and ours differ by the time that sacct took.
+            held, slack = (ended - int(start), 0) if ended < OPEN else (int(time.time()) - int(start), SECONDS)
+            awake = int(elapsed) / held if held > int(elapsed) + slack else 1
             owner = int(uid), user or uid, account, partition
             yield Run(int(job), int(submitted), int(start), ended, gpus * awake, state.partition(" ")[0], *owner)

@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from .. import slurm
 from ..errors import Failure
 from ..files import DAY
+from ..findings import WAIT
+from ..incidents import model
 from ..jobs.prometheus import Prometheus
 from ..repair import registry
 from . import accounting, activity, ledger, settings
@@ -59,7 +61,7 @@ def _fleet(book: Ledger) -> None:
 
 def _runs(book: Ledger) -> None:
     accounting.require()
-    now, is_behind = int(time.time()), accounting.is_behind()
+    now, is_behind = int(time.time()), accounting.is_behind(was_away=bool(book.problem("accounting")))
     start = min(book.mark(SETTLED) or now, now - OVERLAP)
     while start < now:
         runs = accounting.between(start, end := min(start + DAY, now))
@@ -111,7 +113,11 @@ def _hits(book: Ledger) -> None:
     with book.database:
         for incident in (incident for own in answer["nodes"].values() for incident in own):
             for hit in incident["jobs"]:
-                book.note_hit(hit["id"], incident["started"])
+                book.note_hit(
+                    hit["id"],
+                    incident["started"],
+                    ledger.MILD if model.remedy(incident["faults"]) == WAIT else ledger.FATAL,
+                )
         # Runs that have yet to be read may have been hit.
         if book.mark(FIRST) <= time.time() - HISTORY_DAYS * DAY and not answer["damaged"]:
             book.set_mark("incidents until", book.mark(LAST))

@@ -13,6 +13,7 @@ from ..errors import Failure
 
 FORMAT = 1
 OPEN = 1 << 40  # the end of a run that goes on
+MILD, FATAL = 1, 2  # a fault that a job may outlive, and one that ends the programs on its GPU
 WAIT_SECONDS = 25
 SCHEMA = f"""
 BEGIN;
@@ -105,12 +106,12 @@ class Ledger:
             ((at, *run) for run in runs),
         )
 
-    def note_hit(self, job: int, at: float) -> None:
+    def note_hit(self, job: int, at: float, hit: int) -> None:
         """A fault may be noticed only by the epilog, and so a while after the run's end."""
         self.database.execute(
-            "UPDATE runs SET hit = 1 WHERE NOT hit AND id = "
+            "UPDATE runs SET hit = :hit WHERE hit < :hit AND id = "
             "(SELECT id FROM runs WHERE job = :job AND started <= :at AND ended > :at - 3600 ORDER BY started DESC)",
-            {"job": job, "at": at},
+            {"job": job, "at": at, "hit": hit},
         )
 
     def add_activity(self, job: int, start: int, end: int, idle: float, measured: float) -> None:

@@ -7,14 +7,17 @@ from typing import Any
 
 from ..incidents import model
 from ..incidents.model import Incident
-from .ledger import Ledger
+from .ledger import FATAL, Ledger
 
 GROUPINGS = ("user", "account", "partition")
 HOUR = 3600
 MAX_PREEMPTED = 1000
 _HELD = "gpus * (min(ended, :until) - max(started, :since))"
 # We cannot know of checkpoints, so all of a run counts that a fault has ended.
-_LOST = "state = 'NODE_FAIL' OR (hit AND state NOT IN ('COMPLETED', 'PREEMPTED', 'RUNNING', 'SUSPENDED', 'RESIZING'))"
+_LOST = (
+    "state = 'NODE_FAIL' OR (hit AND state IN ('FAILED', 'REQUEUED')) "
+    f"OR (hit = {FATAL} AND state IN ('TIMEOUT', 'DEADLINE', 'CANCELLED'))"
+)
 
 
 def _within(column: str) -> str:

@@ -58,6 +58,17 @@ def test_of_two_nodes_that_disagree_neither_is_blamed_without_a_history():
     assert (sorted(found), "one of the two is wrong" in found["gpu1"][0]) == (["gpu1", "gpu2"], True)
 
 
+def test_a_leaf_that_was_replaced_and_an_older_adapter_are_no_faults():
+    before = plan(GROUPS, facts=fabric())
+    changed = fabric(gpu1=cabled("new", "a1", "a2", "a3"))
+    assert plan(GROUPS, facts=changed, stored=before.records, reached=["head", "gpu1"]).miscabled == {}
+    assert list(plan(GROUPS, facts=changed, stored=before.records).miscabled) == ["gpu1"]
+    assert (
+        plan(GROUPS, facts=fabric(gpu1={**cabled("a0", "a1", "a2", "a3", rate=100), "adapters": ["old"]})).miscabled
+        == {}
+    )
+
+
 def test_a_port_that_is_down_keeps_its_leaf_and_a_slow_one_is_named():
     before = plan(GROUPS, facts=fabric())
     after = plan(GROUPS, facts=fabric(gpu1=cabled(rate=100)), stored=before.records)
@@ -106,9 +117,7 @@ def test_blocks_suit_the_release(version, sizes, has_imex):
     facts = {node: {**cabled(clique=clique), "slurm_candidate": version} for node, clique in zip(NODES, cliques)}
     result = plan(GROUPS, facts={**facts, "head": {"slurm_candidate": version}})
     assert [len(hostlist.expand(line.split("=")[2])) for line in switches(result)[:-1]] == sizes
-    assert ("SwitchType=switch/nvidia_imex" in result.files.slurm_conf, result.nodes["gpu1"].hooks["imex"]) == (
-        has_imex,
-    ) * 2
+    assert ("SwitchType=switch/nvidia_imex" in result.files.slurm_conf) == has_imex
 
 
 def test_the_files_are_the_same_whichever_head_a_run_works_through():

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from gpuops import group_members, topology
 from gpuops.nccl import of_job
-from gpuops.slurm import Listed
+from gpuops.slurm import Listed, state_in_a_word
 from gpuops.status import judgement, view
 from gpuops.status.sources import Evidence
 from gpuops.usage import accounting, command, idle, ledger, report
@@ -81,7 +82,7 @@ def run(job, started, ended, state="COMPLETED", submitted=0, user="ada"):
 def test_requeued_runs_count_and_time_without_a_reading_is_neither_idle_nor_busy(node_paths):
     with ledger.opened(create=True) as book:
         book.add_runs([run(1, 0, 3600, "REQUEUED"), run(1, 7200, 10800, submitted=3600), run(2, 0, 3600, user="other")])
-        book.note_hit(1, 3590)
+        book.note_hit(1, 3590, ledger.FATAL)
         book.add_activity(1, 7200, 9000, idle=3600, measured=3600)
         (row,) = report.rows(book, "user", 0, 20000, only_uid=3)
     assert row == {
@@ -105,6 +106,40 @@ def test_two_periods_add_up_to_their_sum(spans, edge):
     hours = sum(length for _, length in spans) / 3600
     totals = [sum(row[key] for row in parts) for key in ("gpu_hours", "idle_gpu_hours")]
     assert totals == pytest.approx([2 * hours, hours], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("state", "hit", "lost"),
+    [
+        ("TIMEOUT", ledger.MILD, 0),
+        ("TIMEOUT", ledger.FATAL, 2),
+        ("FAILED", ledger.MILD, 2),
+        ("OUT_OF_MEMORY", ledger.FATAL, 0),
+    ],
+)
+def test_a_run_is_lost_only_if_the_fault_can_have_ended_it(node_paths, state, hit, lost):
+    with ledger.opened(create=True) as book:
+        book.add_runs([run(1, 0, 3600, state)])
+        book.note_hit(1, 60, hit)
+        assert report.rows(book, "user", 0, 9000, None)[0]["lost_gpu_hours"] == lost
+
+
+def test_a_job_that_is_suspended_now_counts_for_the_time_that_it_ran():
+    (found,) = accounting.parse(f"7|1|{int(time.time()) - 80000}|Unknown|10000|SUSPENDED|gres/gpu=8|5|ada|main|a")
+    assert found.gpus == pytest.approx(1, rel=0.01)
+
+
+def test_waiting_for_a_healthy_job_to_end_is_never_overdue():
+    node = Listed("n1", "draining", 8, 4, "gpuops: GPU 1 Xid 119", 0, "root")
+    assert judgement.what_next(node, {"next": "Repair starts once job 7 has ended."}, 86400)[1] is False
+
+
+def test_a_broken_node_that_is_powered_down_is_out():
+    assert [state_in_a_word(f"{its}+powered_down") for its in ("down", "idle+drain", "idle")] == [
+        "down",
+        "drained",
+        "off",
+    ]
 
 
 def test_suspended_time_and_jobs_that_never_ran_do_not_count():

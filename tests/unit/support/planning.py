@@ -48,6 +48,7 @@ def facts_of(name, number):
         "missing_programs": [],
         "jobs_with_changes": [],
         "ports": [],
+        "adapters": [],
         "placement": {"leaves": {}, "clique": None, "lacks": None},
         "tcpxo": None,
         "joined": None,

@@ -31,7 +31,7 @@ CHOICES = {
     "PreemptMode": ("cancel", "cluster", "requeue", "within"),
     "Flags": (
         *("DenyOnLimit", "EnforceUsageThreshold", "NoDecay", "NoReserve", "OverPartQOS", "PartitionMaxNodes"),
-        *("PartitionMinNodes", "PartitionTimeLimit", "Relative", "RequiresReservation", "UsageFactorSafe"),
+        *("PartitionMinNodes", "PartitionTimeLimit", "RequiresReservation", "UsageFactorSafe"),
     ),
 }
 ALIASES = {"maxtres": "MaxTRESPerJob", "maxwalldurationperjob": "MaxWall", "share": "Fairshare"}

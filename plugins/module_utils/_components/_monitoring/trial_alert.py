@@ -22,6 +22,7 @@ class Parameters(TypedDict):
     unit: str
     cluster: str
     severity: str
+    ways: dict[str, int]  # by receiver, how many addresses, channels and the like it has
 
 
 def send(host: Host, parameters: Parameters) -> dict[str, Any]:
@@ -44,6 +45,8 @@ def send(host: Host, parameters: Parameters) -> dict[str, Any]:
             f"an alert of severity {parameters['severity']} reaches nobody; see gpuops_alertmanager_receivers"
         )
 
+    due = sum(parameters["ways"].get(receiver, 1) for receiver in receivers)
+
     def undelivered() -> str:
         # Its duration is counted once a request has ended, well or badly.
         ended, failed = (after - earlier for after, earlier in zip(_counts(address), before))
@@ -51,7 +54,7 @@ def send(host: Host, parameters: Parameters) -> dict[str, Any]:
             raise Failure(
                 f"the test alert was not delivered. Its log ends:\n{_systemd.log(parameters['unit'], lines=3)}"
             )
-        return "" if ended >= len(receivers) else f"only {ended:.0f} of {len(receivers)} receivers took the test alert"
+        return "" if ended >= due else f"only {ended:.0f} of {due} messages with the test alert were delivered"
 
     if problem := wait_for(undelivered, SECONDS):
         raise Failure(f"{problem} within {SECONDS} s")

@@ -11,6 +11,9 @@ from ..._shared.errors import Failure
 from ..._system import _files, _systemd
 from ..._system._commands import attempt, complaint, run
 from ..._system._host import Host
+from .._slurm.install import CONFIGURATION
+from .._slurm.shared_state import UNIT as CONTROLLER
+from .._slurm.shared_state import layout
 
 EXPORTS = Path("/etc/exports.d/gpuops.exports")
 HEADING = "# Managed by gpuops.slurm; edits are overwritten.\n"
@@ -104,6 +107,9 @@ def _mount(host: Host, mount: Mapping[str, Any]) -> None:
     before = _files.read_text(path)
     timer = path.with_name(f"gpuops-retry-{path.stem}.timer")
     if mount["state"] == "absent":
+        state = layout(_files.read_text(CONFIGURATION / "slurm.conf")).state
+        if before and state.is_relative_to(mount["path"]) and _systemd.state(CONTROLLER).active:
+            raise Failure(f"{mount['path']} holds the controller's state; change StateSaveLocation in an earlier run")
         host.disable(timer.name)
         host.files([{"path": str(timer)}], present=False)
         if before and host.intend(f"unmount {mount['path']}"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import shutil
 from collections.abc import Mapping
@@ -53,7 +54,7 @@ def converge(host: Host, parameters: Parameters) -> dict[str, Any]:
         and (root / shared_state.LAST_GOOD).exists()
         and not (host.state_directory / shared_state.LAST_GOOD).exists()
     ):
-        shared_state.link_to(host, root)  # this head has been rebuilt
+        shared_state.join_as_rebuilt(host, root)
     controller = Controller(host, parameters)
     restored.adopt(
         host, controller.layout.state, parameters["user"], controller.wanted["slurm.conf"], controller.write_with
@@ -81,6 +82,7 @@ class Controller:
 
     def converge(self) -> None:
         self._refuse_unproven_heads()
+        self._refuse_to_leave_the_state_behind()
         running = self.host.enable(UNIT).active
         if self.wanted == self.on_disk == self.last_good:
             self._write(self.wanted)  # permissions
@@ -115,6 +117,7 @@ class Controller:
         try:
             self._put_in_force(restart=restart)
             self._await_nodes(healthy_nodes)
+            self._save_state_for_the_backup()
         except Failure as failure:
             if not in_force.get("slurm.conf") or in_force == self.wanted:
                 raise
@@ -170,9 +173,21 @@ class Controller:
                 "Slurm's configuration was not changed: a new head or state directory needs both heads to answer"
             )
 
+    def _refuse_to_leave_the_state_behind(self) -> None:
+        old = shared_state.layout(self.on_disk["slurm.conf"]).state
+        has_run = os.path.lexists(self.last_good_path) or _systemd.state(UNIT).active
+        is_lost = (
+            has_run and self.on_disk["slurm.conf"] and old != self.layout.state and not (old / "job_state").exists()
+        )
+        if is_lost and not self.parameters["allow_job_loss"]:
+            raise Failure(
+                f"Slurm's configuration was not changed, because the state cannot be moved: {old} holds none. "
+                "Mount it again, or give the jobs up with -e gpuops_slurm_allow_job_loss=true."
+            )
+
     def _refuse_two_in_charge(self) -> None:
         lead = "Slurm's configuration was not changed, because"
-        if client.controllers_up()[:1] == [True]:
+        if self._first_is_alive():
             raise Failure(f"{lead} the first head runs the controller, and Ansible cannot reach it")
         version = tuple(map(int, re.findall(r"\d+", run("slurmctld", "-V"))[:3]))
         if version < next((safe for safe in SAFE_BACKUP_RELEASES if version[:2] <= safe[:2]), version):
@@ -180,6 +195,10 @@ class Controller:
                 f"{lead} before Slurm 24.05.5 and 24.11.1 that can leave both controllers in charge. "
                 "Wait for the first head, or take it out of the inventory"
             )
+
+    def _first_is_alive(self) -> bool:
+        """One that is cut off from the network may still write the state."""
+        return client.controllers_up()[:1] == [True] or shared_state.in_charge(self.layout.state) == 0
 
     def _own_problem(self) -> str:
         if not self.layout.root:
@@ -189,7 +208,7 @@ class Controller:
 
     def _take_charge(self) -> None:
         """A backup that has been restarted would first wait out SlurmctldTimeout."""
-        if self.parameters["is_backup"] and client.controllers_up()[:1] == [False]:
+        if self.parameters["is_backup"] and not self._first_is_alive():
             attempt("scontrol", "takeover", timeout=_systemd.START_SECONDS)
 
     def _make_way_for_the_databases_id(self, in_force: Mapping[str, str]) -> None:
@@ -271,6 +290,11 @@ class Controller:
         silent = wait_for(client.controller_problem, _systemd.START_SECONDS)
         if silent:
             raise Failure(f"slurmctld no longer answers: {silent}")
+
+    def _save_state_for_the_backup(self) -> None:
+        """Without slurmdbd, the backup dies of a resource that is not in the saved state. Reconfiguring saves it."""
+        if self.layout.root and any(key.lower().startswith("accountingstorage") for key in self.classes):
+            self._put_in_force(restart=False)
 
     def _await_nodes(self, healthy_nodes: Mapping[str, client.Node]) -> None:
         """scontrol reconfigure succeeds even if every node rejects the files, so ask after the nodes."""

@@ -6,11 +6,12 @@ so one that was down never takes charge with old files, and one that cannot see 
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import socket
+import struct
 import tempfile
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, TypedDict
@@ -27,6 +28,8 @@ OURS, LAST_GOOD = "gpuops", "slurm-last-good.json"
 LINKED = ("nodes", "incidents", "builds", LAST_GOOD)
 DROP_IN = Path(f"/etc/systemd/system/{UNIT}.d/gpuops-shared.conf")
 NFS_CACHE_SECONDS = 70
+MOVING = f"{OURS}-moving"  # marks a copy of the state that is not whole yet
+HEARTBEAT_SECONDS = 65  # the controller that is in charge writes its file at least every 30
 
 
 class Proof(TypedDict):
@@ -51,6 +54,13 @@ def layout(slurm_conf: str) -> Layout:
 
 def root_in(state: Path) -> Path:
     return state / OURS
+
+
+def in_charge(state: Path) -> int | None:
+    """The number of the controller that has just written to the state directory. The first has 0."""
+    beat = _files.read(state / "heartbeat") or b""
+    written, index = struct.unpack("!QQ", beat) if len(beat) == 16 else (0, 0)
+    return int(index) if time.time() - written < HEARTBEAT_SECONDS else None
 
 
 def answers(_: None) -> bool:
@@ -110,7 +120,7 @@ def _refuse_own_storage(proof: Proof) -> None:
 def refuse_to_move(old: Path, new: Path) -> None:
     names = {path.name for path in new.glob("*") if not path.name.startswith((OURS, "lost+found"))}
     clusters = {_files.read_text(path / "clustername").partition("|")[0].strip() for path in (old, new)} - {""}
-    if old.resolve() == new.resolve():
+    if (new / MOVING).exists():
         return
     if new.resolve().is_relative_to(old.resolve()) or (names and "clustername" not in names) or len(clusters) > 1:
         raise Failure(f"the controller's state cannot move to {new}; StateSaveLocation must be an empty directory")
@@ -132,12 +142,14 @@ def replace_state(source: Path, directory: Path, user: str, occasion: str) -> No
         aside = Path(tempfile.mkdtemp(prefix=f"state-before-{occasion}-", dir=STATE_DIRECTORY))
         for path in present:
             shutil.move(path, aside)
+    (directory / MOVING).touch()
     shutil.copytree(source, directory, dirs_exist_ok=True, ignore=shutil.ignore_patterns(f"{OURS}*", "lost+found"))
     copies = [str(path) for path in directory.iterdir() if not path.name.startswith((OURS, "lost+found"))]
     run("chown", "--recursive", f"{user}:", *copies)
     run("chmod", "--recursive", "go=", *copies)
     shutil.chown(directory, *_files.existing_ids(user))
-    os.sync()
+    run("sync", "--file-system", str(directory), timeout=_systemd.START_SECONDS)
+    (directory / MOVING).unlink()
 
 
 def arrange(host: Host, files: Mapping[str, str], user: str) -> None:
@@ -145,7 +157,8 @@ def arrange(host: Host, files: Mapping[str, str], user: str) -> None:
     now = layout(files["slurm.conf"])
     link = STATE_DIRECTORY / LAST_GOOD
     before = link.readlink().parent if link.is_symlink() else None
-    if before != now.root and host.intend(f"keep the records in {now.root or STATE_DIRECTORY}"):
+    is_unfinished = not now.root and link.with_name(f"{LAST_GOOD}.new").exists()
+    if (before != now.root or is_unfinished) and host.intend(f"keep the records in {now.root or STATE_DIRECTORY}"):
         _move_records(now.root)
         if before and before.resolve() != (now.root and now.root.resolve()):
             shutil.rmtree(before, ignore_errors=True)
@@ -163,27 +176,25 @@ def _move_records(root: Path | None) -> None:
     for name in LINKED:
         here = STATE_DIRECTORY / name
         there = root / name if root else here.with_name(f"{name}.new")
-        if here.resolve() == (there.resolve() if root else here):
+        if here.exists() and here.resolve() == (there.resolve() if root else here):
             continue
-        shutil.rmtree(there, ignore_errors=True)
-        if here.is_file():
-            shutil.copy(here, there)
-        elif here.is_dir():
-            shutil.copytree(here, there)
+        # Without the original, the copy is the whole one from a run that was killed.
+        if here.exists():
+            shutil.rmtree(there, ignore_errors=True)
+            (shutil.copytree if here.is_dir() else shutil.copy)(here, there)
         elif name != LAST_GOOD:
-            there.mkdir()
-        _remove(here)
+            there.mkdir(exist_ok=True)
+        if here.is_dir() and not here.is_symlink():
+            _set_aside(here)
+        here.unlink(missing_ok=True)
         if root:
             here.symlink_to(there)
         elif there.exists():
             there.rename(here)
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+def _set_aside(path: Path) -> None:
+    shutil.move(path, tempfile.mkdtemp(prefix="before-sharing-", dir=STATE_DIRECTORY))
 
 
 def link_to(host: Host, root: Path) -> None:
@@ -191,8 +202,15 @@ def link_to(host: Host, root: Path) -> None:
     for name in LINKED:
         here = STATE_DIRECTORY / name
         if here.exists() and not here.is_symlink() and host.intend(f"set {here} aside"):
-            here.rename(Path(tempfile.mkdtemp(prefix="before-sharing-", dir=STATE_DIRECTORY), name))
+            _set_aside(here)
         host.symlink(here, root / name)
+
+
+def join_as_rebuilt(host: Host, root: Path) -> None:
+    """With another munge key it could not tell the backup controller to hand over, and both would be in charge."""
+    if in_charge(root.parent) and client.controller_problem({"SLURM_CONF": str(root / "etc/slurm.conf")}):
+        raise Failure("the backup controller is in charge, and does not answer this head; run the playbook restore")
+    link_to(host, root)
 
 
 def write_drop_in(host: Host, root: Path | None) -> None:

@@ -31,7 +31,6 @@ class Topology:
     settings: dict[str, str] = field(default_factory=dict)  # for slurm.conf
     nodes: list[str] = field(default_factory=list)  # further lines for slurm.conf
     leaf_of: dict[str, str] = field(default_factory=dict)  # by host
-    imex_peers: dict[str, list[str]] = field(default_factory=dict)  # by host, the addresses of its domain
 
 
 def is_the_sites(inventory: Inventory, key: str) -> bool:
@@ -61,16 +60,11 @@ def build(
     lines, nodes = _blocks(domains, records, names, oldest)
     with_imex = inventory.shared.imex_state == inventory.shared.job_hooks_state == "present"
     with_imex &= oldest >= FIRST_WITH_IMEX and not is_the_sites(inventory, "SwitchType")
-    in_order = {
-        clique: sorted(hosts, key=lambda host: hostlist.natural_order(names[host])) for clique, hosts in domains.items()
-    }
-    addresses = {clique: [records[host]["address"] for host in hosts] for clique, hosts in in_order.items()}
     return Topology(
         lines=lines,
         settings={"TopologyPlugin": "topology/block", **({"SwitchType": "switch/nvidia_imex"} if with_imex else {})},
         nodes=nodes,
         leaf_of=leaf_of,
-        imex_peers={host: addresses[clique] for clique, hosts in domains.items() for host in hosts if with_imex},
     )
 
 
