@@ -5,6 +5,7 @@ needs_groups: true
 files:
   - { path: /etc/systemd/system/slurmctld.service.d/gpuops.conf, template: unit.conf.j2, restarts: slurmctld.service }
   - { path: /etc/logrotate.d/slurmctld, template: logrotate.j2 }
+  - { path: /usr/local/lib/gpuops/before-slurmctld.py, file: before_start.py }
 slurm:
   - file: slurm.conf
     defaults:

@@ -43,6 +43,7 @@ def test_a_second_run_changes_nothing_also_with_a_node_switched_off(cluster):
     finally:
         machines.reboot("gpu03")
     assert ("UNREACHABLE" in run.said, "failed=1" in run.said, run.changes) == (True, False, {})
+    assert "Release the lock" in run.said
     cluster.await_idle("gpu03")
 
 

@@ -25,9 +25,11 @@ def in_charge(machine):
 
 def await_one_in_charge(cluster):
     def roles():
-        return [in_charge(cluster[name]) for name in ("head", "head2")], cluster.head.sh("scontrol ping").count("is UP")
+        return [in_charge(cluster[name]) for name in ("head", "head2")], cluster.head.sh(
+            "scontrol ping", check=False
+        ).count("is UP")
 
-    until(lambda: roles() == ([True, False], 2), what=roles)
+    until(lambda: roles() == ([True, False], 2), 90, roles)
 
 
 @contextlib.contextmanager
@@ -46,7 +48,7 @@ def kill(cluster, name):
 
 def only_unreachable(run):
     assert "failed=1" not in run.output, run.output[-6000:]
-    assert "UNREACHABLE" in run.output
+    assert ("UNREACHABLE" in run.output, "Release the lock" in run.output) == (True, True), run.output[-6000:]
     return run
 
 
@@ -95,7 +97,7 @@ def test_the_first_head_dies_under_jobs_and_nothing_is_lost(cluster, head, queue
 
         assert only_unreachable(cluster.attempt("site", QUICKLY)).changes == {}
         booted = tmp_path / "booted.ini"
-        booted.write_text(f"[slurm_booted]\n{NAME} ansible_host={ADDRESS} gpuops_like=gpu01\n")
+        booted.write_text(f"[slurm_booted]\n{NAME} ansible_host={ADDRESS} gpuops_like=gpu01\n[failover]\n{NAME}\n")
         cluster.inventories.append(booted)
         cluster.site(QUICKLY, "--tags=slurm", "--limit=head2")
         boot(cluster, heads=[head, head2])
@@ -157,7 +159,7 @@ def test_a_lost_first_head_is_rebuilt_and_the_queue_goes_on(cluster, head, queue
     with working_on(cluster, "head2") as head2:
         later = cluster.sbatch("--begin=now+1hour", "true")
         machines.remove("head")
-        until(lambda: in_charge(head2))
+        until(lambda: head2.sh(f"squeue -h -j {later.id}", check=False))  # its second takeover
     cluster.start_machine("head", head.address)
     assert "run the playbook restore" in cluster.refused("--limit=head").said
     cluster.play("restore", restore_from=str(next(tmp_path.glob("*.tar.gz"))))

@@ -196,8 +196,9 @@ def restore(host: Host, parameters: Restore) -> dict[str, Any]:
                 )
         # No job may start between the look at the nodes and the restored controller.
         if _systemd.state(CONTROLLER).active:
-            (parts / NEXT_ID).write_text(str(client.next_job_id()))
-            shared_state.stop_controllers(shared_state.layout(_files.read_text(Path("/etc/slurm/slurm.conf"))))
+            next_id = client.next_job_id()
+            with shared_state.controllers_stopped(shared_state.layout(_files.read_text(Path("/etc/slurm/slurm.conf")))):
+                (parts / NEXT_ID).write_text(str(next_id))
         elif (PENDING / NEXT_ID).exists():
             shutil.copy(PENDING / NEXT_ID, parts)
         shutil.rmtree(PENDING, ignore_errors=True)

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from ansible import constants
+from ansible.errors import AnsibleConnectionFailure
 
 from ...module_utils._shared.errors import Failure
 from ...module_utils._system._files import sha256
 from .._model import _components, _systems
 from .._steps._roles import ending_on_failure
 from .._steps._store import Store
-from .._steps._task import Task
+from .._steps._task import Task, Unreachable
 from ._hostvars import TaskVariables
 from ._module_cache import UsesCache
 
@@ -76,9 +77,14 @@ class Action(UsesCache):
         )
 
     def _run_operation(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        result = self._execute_module(
-            module_name="gpuops.slurm._operation", module_args=arguments, task_vars=self._variables
-        )
+        try:
+            result = self._execute_module(
+                module_name="gpuops.slurm._operation", module_args=arguments, task_vars=self._variables
+            )
+        except AnsibleConnectionFailure as failure:
+            if self._task.ignore_unreachable:
+                raise Unreachable(f"{self._task.delegate_to} cannot be reached") from failure
+            raise
         self._module_facts.update(result.get("ansible_facts", {}))
         return result
 

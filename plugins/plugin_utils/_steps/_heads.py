@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...module_utils._components._slurm import shared_state
 from .._model._inventory import HEAD, Groups, head_of
 from ._store import Store
-from ._task import Task
+from ._task import Task, Unreachable
 
 ANSWERS = "the first head answers"
 
@@ -14,9 +14,11 @@ def probe(task: Task) -> None:
     """The target is the first head. It is asked once, so that a run never changes heads half-way."""
     with (note := task.store / ANSWERS).locked():
         if note.get() is None:
-            note.put(False)  # the call does not return if the host cannot be reached
-            task.read(shared_state.answers, None)
-            note.put(True)
+            try:
+                note.put(task.read(shared_state.answers, None))
+            except Unreachable as failure:
+                note.put(False)
+                task.warnings.append(f"{failure}, so this run works through the other head")
 
 
 def absent(store: Store, groups: Groups) -> str | None:

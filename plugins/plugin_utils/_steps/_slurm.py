@@ -14,6 +14,7 @@ from .._model import _components
 from .._software._survey import Survey
 from ._progress import Progress
 from ._step import Result, Step, step_of
+from ._task import Unreachable
 
 INCLUDED_HEADING = (
     "# Managed by gpuops.slurm; edits are overwritten. "
@@ -129,8 +130,9 @@ def write_to_state_directory(step: Step) -> None:
 @step_of("slurm_controller", "confirm", once=True)
 def read_from_state_directory(step: Step) -> None:
     if _awaits_proof(step):
-        step.task.change(shared_state.confirm, _proof(step))
-        (step.task.store / "shared state proven").put(True)
+        with contextlib.suppress(Unreachable):  # the controller's step refuses what then cannot be done
+            step.task.change(shared_state.confirm, _proof(step))
+            (step.task.store / "shared state proven").put(True)
 
 
 @step_of("slurm_controller", "standby", once=True)

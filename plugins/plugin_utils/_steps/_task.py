@@ -17,6 +17,10 @@ Parameters = TypeVar("Parameters")
 Answer = TypeVar("Answer")
 
 
+class Unreachable(Failure):
+    """Only in a task with ignore_unreachable. Under run_once, Ansible would end the play in spite of that keyword."""
+
+
 class Variables(Protocol):
     """Those that concern us, with their templates filled in."""
 

@@ -157,13 +157,9 @@ class Controller:
             f"stop the controllers, for {after.state}"
         ):
             self.host.owe_restart(UNIT)
-            shared_state.stop_controllers(before)
-            try:
+            with shared_state.controllers_stopped(before):
                 if moves:
                     shared_state.replace_state(before.state, after.state, self.parameters["user"], "move")
-            except (Failure, OSError):
-                attempt("systemctl", "start", UNIT, timeout=_systemd.START_SECONDS)
-                raise
         self._write(files)
 
     def _refuse_unproven_heads(self) -> None:

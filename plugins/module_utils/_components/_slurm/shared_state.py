@@ -6,13 +6,14 @@ so one that was down never takes charge with old files, and one that cannot see 
 
 from __future__ import annotations
 
+import contextlib
 import re
 import shutil
 import socket
 import struct
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -21,12 +22,11 @@ from ..._system import _files, _systemd
 from ..._system._commands import attempt, run, wait_for
 from ..._system._host import OUR_MARK, STATE_DIRECTORY, Host
 from . import client, syntax
-from .install import CONFIGURATION
 
 UNIT = "slurmctld.service"
 OURS, LAST_GOOD = "gpuops", "slurm-last-good.json"
 LINKED = ("nodes", "incidents", "builds", LAST_GOOD)
-DROP_IN = Path(f"/etc/systemd/system/{UNIT}.d/gpuops-shared.conf")
+DROP_IN = Path(f"/etc/systemd/system/{UNIT}.d/gpuops_shared.conf")  # read after gpuops.conf
 NFS_CACHE_SECONDS = 70
 MOVING = f"{OURS}-moving"  # marks a copy of the state that is not whole yet
 HEARTBEAT_SECONDS = 65  # the controller that is in charge writes its file at least every 30
@@ -126,14 +126,26 @@ def refuse_to_move(old: Path, new: Path) -> None:
         raise Failure(f"the controller's state cannot move to {new}; StateSaveLocation must be an empty directory")
 
 
-def stop_controllers(before: Layout) -> None:
-    """Through Slurm, since a head that has left the inventory would otherwise go on standing by."""
-    if before.root and any(client.controllers_up()):
-        attempt("scontrol", "shutdown", "slurmctld", timeout=_systemd.START_SECONDS)
-        if wait_for(lambda: "up" * any(client.controllers_up()), _systemd.START_SECONDS):
-            attempt("systemctl", "start", UNIT, timeout=_systemd.START_SECONDS)
-            raise Failure("Slurm's configuration was not changed, because one of the controllers does not stop")
-    run("systemctl", "stop", UNIT, timeout=_systemd.START_SECONDS)
+@contextlib.contextmanager
+def controllers_stopped(before: Layout) -> Iterator[None]:
+    """Through Slurm, since the other head may have left the inventory. Neither starts until it has files again."""
+    files = root_in(before.state) / "etc"
+    withheld = files.with_suffix(".off")
+    try:
+        if before.root and files.exists():
+            shutil.rmtree(withheld, ignore_errors=True)
+            files.rename(withheld)
+        if before.root and any(client.controllers_up()):
+            attempt("scontrol", "shutdown", "slurmctld", timeout=_systemd.START_SECONDS)
+            if wait_for(lambda: "up" * any(client.controllers_up()), _systemd.START_SECONDS):
+                raise Failure("Slurm's configuration was not changed, because one of the controllers does not stop")
+        run("systemctl", "stop", UNIT, timeout=_systemd.START_SECONDS)
+        yield
+    except (Failure, OSError):
+        if withheld.exists():
+            withheld.rename(files)
+        attempt("systemctl", "start", UNIT, timeout=_systemd.START_SECONDS)
+        raise
 
 
 def replace_state(source: Path, directory: Path, user: str, occasion: str) -> None:
@@ -214,8 +226,9 @@ def join_as_rebuilt(host: Host, root: Path) -> None:
 
 
 def write_drop_in(host: Host, root: Path | None) -> None:
-    text = (
-        f"# {OUR_MARK.decode()}; edits are overwritten.\n[Unit]\nAfter=remote-fs.target\n\n"
-        f'[Service]\nExecStartPre=+/bin/cp -rT --no-preserve=mode "{root}/etc" {CONFIGURATION}\n'
+    lines = (
+        f"# {OUR_MARK.decode()}; edits are overwritten.",
+        *("[Unit]", "After=remote-fs.target munge.service", "[Service]", "Restart=always", "TimeoutStartSec=180"),
+        f'ExecStartPre=+/usr/bin/python3 -I /usr/local/lib/gpuops/before-slurmctld.py "{root}"',
     )
-    host.file(DROP_IN, text if root else None, restarts=UNIT)
+    host.file(DROP_IN, "".join(f"{line}\n" for line in lines) if root else None, restarts=UNIT)
