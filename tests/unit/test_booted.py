@@ -103,7 +103,7 @@ def test_the_controllers_address(text, found):
     assert join.controller_in(text) == found
 
 
-@pytest.mark.parametrize("text", ["", "a b", "-x", "$(reboot)", 'a"', "a:b"])
+@pytest.mark.parametrize("text", ["", "a b c", "-x", "$(reboot)", 'a"', "a:b"])
 def test_a_bad_address_is_refused(text):
     with pytest.raises(NodeFailure, match="must hold one address"):
         join.controller_in(text)

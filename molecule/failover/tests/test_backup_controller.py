@@ -42,6 +42,7 @@ def working_on(cluster, name):
 
 
 def kill(cluster, name):
+    cluster[name].sh("sync")
     cluster[name].hang_up()
     machines.power_off(name, crash=True)
 
@@ -113,8 +114,10 @@ def test_the_first_head_dies_under_jobs_and_nothing_is_lost(cluster, head, queue
     ended = {job.id: "COMPLETED" for job in (before, ends_meanwhile, new, on_new_node)}
     expected = {**ended, queue[0].id: "RUNNING", queue[1].id: "PENDING"}
 
+    query = f"sacct -anPX -o JobID,State -j {','.join(expected)}"
+
     def accounted():
-        return dict(line.split("|") for line in head.sh("sacct -anPX -o JobID,State", check=False).splitlines())
+        return dict(line.split("|") for line in head.sh(query, check=False).splitlines())
 
     until(lambda: accounted().items() >= expected.items(), what=accounted)
     assert Repairs(cluster).latest("gpu02")["outcome"] == "repaired"

@@ -3,8 +3,8 @@ argument_specs:
   main:
     short_description: Keep a history of jobs, and declare accounts and limits
     description:
-      - slurmdbd runs on the head. Once users or groups are declared here, limits are enforced, and only users with an account can
-        submit.
+      - slurmdbd runs on the head. Once users or groups are declared here, limits are enforced, and only users with an
+        account can submit.
     examples: |
       - hosts: slurm_head
         roles:
@@ -66,8 +66,8 @@ argument_specs:
                 C(MaxTRESPerJob), C(MaxTRESPerNode), C(MaxTRESPerUser), C(MaxTRESPerAccount), C(MinTRESPerJob),
                 C(MaxJobsPerUser), C(MaxSubmitJobsPerUser), C(MaxJobsPerAccount), C(GrpTRESRunMins),
                 C(MaxTRESMinsPerJob), C(UsageFactor) and C(Flags). V(null) clears one; those not named stay.
-              - C(Preempt) lists the QOS whose jobs this one may preempt. Those say how, by C(PreemptMode) (V(requeue) or
-                V(cancel)), C(GraceTime) and C(PreemptExemptTime). Both times are in seconds.
+              - C(Preempt) lists the QOS whose jobs this one may preempt. Those say how, by C(PreemptMode) (V(requeue)
+                or V(cancel)), C(GraceTime) and C(PreemptExemptTime). Both times are in seconds.
       gpuops_accounting_accounts:
         type: list
         elements: dict

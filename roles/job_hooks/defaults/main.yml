@@ -22,7 +22,8 @@ gpuops_hooks_grace_seconds: 5
 gpuops_hooks_deadline_seconds: 20
 gpuops_hooks_script_seconds: 45
 gpuops_hooks_allowed_gpu_programs: ["/usr/bin/nv-hostengine", "/usr/lib/xorg/Xorg"]
-gpuops_hooks_gpu_services: ["dcgm-exporter", "nvidia-dcgm-exporter", "nvidia-dcgm", "nvidia-imex", "nvidia-persistenced"]
+gpuops_hooks_gpu_services:
+  ["dcgm-exporter", "nvidia-dcgm-exporter", "nvidia-dcgm", "nvidia-imex", "nvidia-persistenced"]
 gpuops_hooks_resumes_per_day: 3
 gpuops_hooks_record_days: 30
 gpuops_hooks_record_mb: 200

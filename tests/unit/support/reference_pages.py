@@ -111,7 +111,8 @@ def defaults(role, spec):
     lines = ["---", "# bin/docs writes this file from meta/argument_specs.yml, which describes each variable."]
     for name, option in (spec.get("options") or {}).items():
         value = json.dumps(option.get("default"))
-        lines.append(f"{name}: {value}" if "default" in option else f"# {name}:")
+        gap = "\n  " if len(name + value) > 118 else " "
+        lines.append(f"{name}:{gap}{value}" if "default" in option else f"# {name}:")
     uploads = any(UPLOADS.search(path.read_text()) for path in (ROLES / role).glob("tasks/*.yml"))
     return "\n".join([*lines, REMOTE_TMP * uploads])
 
