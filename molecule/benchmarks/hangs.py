@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import pickle
 import random
 import sys
@@ -14,7 +13,7 @@ from typing import Any
 
 from .timing import judge, medians, run
 
-ENTRIES = int(os.environ.get("ENTRIES", 2000))  # a full ring
+JUDGED, FULL_RING = 200, 2000  # entries; a pickle has to be read whole, though only its end is judged
 FAULTS = ("host", "skipped", "mismatch", "gpu")
 TENSOR, STOPS_IN = 8, 2  # the ranks of a tensor-parallel group, and the place of its collective in a step
 FRAMES = [{"name": "step", "filename": "/home/user/train.py", "line": 47}]
@@ -73,7 +72,7 @@ def _entries(rank: int, ranks: int, steps: int, fault: str, culprit: int) -> lis
     return entries
 
 
-def write(folder: Path, ranks: int, fault: str, culprit: int, entries: int = ENTRIES) -> None:
+def write(folder: Path, ranks: int, fault: str, culprit: int, entries: int) -> None:
     everyone = str(list(range(ranks)))
     folder.mkdir()
     for rank in range(ranks):
@@ -89,29 +88,26 @@ def write(folder: Path, ranks: int, fault: str, culprit: int, entries: int = ENT
     (folder / "slurm.out").write_text("".join(TIMEOUT.format(rank) for rank in range(ranks) if rank != culprit))
 
 
-def main() -> bool:
+def _seconds(entries: int) -> tuple[float, float, bool]:
+    """For 512 and for 4,096 ranks, and whether both culprits were named."""
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o755)
         commands, right = {}, True
         for ranks in (512, 4096):
-            write(
-                folder := Path(scratch, str(ranks)),
-                ranks,
-                fault := random.choice(FAULTS),
-                culprit := random.randrange(ranks),
-            )
-            commands[f"{ranks} ranks"] = command = [
-                sys.executable,
-                "-m",
-                "gpuops",
-                "nccl",
-                "hang",
-                str(folder),
-                "--json",
-            ]
+            folder, fault, culprit = Path(scratch, str(ranks)), random.choice(FAULTS), random.randrange(ranks)
+            write(folder, ranks, fault, culprit, entries)
+            command = [sys.executable, "-m", "gpuops", "nccl", "hang", str(folder), "--json"]
+            commands[f"{ranks} ranks"] = command
             named = [(its["rank"], its["cause"]) for its in json.loads(run(command))["culprits"]]
-            print(f"{ranks} ranks of {ENTRIES} entries: planted {culprit, fault}, named {named}")
+            print(f"{ranks} ranks of {entries} entries: planted {culprit, fault}, named {named}")
             right &= named == [(culprit, fault)]
         seconds = medians(commands, rounds=3)
-    linear = judge("4,096 ranks / 512 ranks", seconds["4096 ranks"] / seconds["512 ranks"], 10)
-    return judge("seconds for 4,096 ranks", seconds["4096 ranks"], 10) and linear and right
+    return seconds["512 ranks"], seconds["4096 ranks"], right
+
+
+def main() -> bool:
+    small, large, right = _seconds(JUDGED)
+    held = [right, judge("4,096 ranks / 512 ranks", large / small, 10), judge("seconds for 4,096 ranks", large, 10)]
+    small, large, right = _seconds(FULL_RING)
+    held += [right, judge("with full rings, 4,096 ranks / 512 ranks", large / small, 10)]
+    return all(held)

@@ -216,6 +216,24 @@ def test_a_reset_that_did_nothing_forgets_no_xid(cluster, hooks, gpu01):
     assert "Xid 119" in cluster.node("gpu01")
 
 
+def test_a_reset_also_stops_services_that_are_starting_or_wait_their_turn(cluster, hooks, gpu01):
+    slow = "/run/systemd/system/nvidia-dcgm.service.d"
+    once = 'sh -c "! rm /run/slow-start || sleep 60"'
+    gpu01.sh(f"mkdir -p {slow}; printf '[Service]\\nExecStartPost={once}\\n' >{slow}/slow.conf; touch /run/slow-start")
+    try:
+        gpu01.sh("systemctl daemon-reload; systemctl stop dcgm-exporter nvidia-dcgm")
+        gpu01.sh("systemctl start --no-block nvidia-dcgm dcgm-exporter")
+        until(lambda: not gpu01.exists("/run/slow-start"))
+        assert gpu01.sh("systemctl is-active nvidia-dcgm dcgm-exporter", check=False).split() == [
+            "activating",
+            "inactive",
+        ]
+        gpu01.sh("gpuops health reset 5")
+        assert gpu01.sh("systemctl is-active nvidia-dcgm dcgm-exporter").split() == ["active", "active"]
+    finally:
+        gpu01.sh(f"rm -r {slow}; systemctl daemon-reload; systemctl restart nvidia-dcgm dcgm-exporter")
+
+
 def test_only_a_reset_of_the_whole_node_clears_a_switch(cluster, hooks, gpu01):
     gpu01.fault("sxid", 0)
     hooks.periodic(gpu01)

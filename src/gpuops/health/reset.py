@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Sequence
 
 from .. import files, locks, paths, programs
@@ -31,7 +32,7 @@ def reset(settings: Settings, addresses: Sequence[str], *, whole_node: bool) -> 
     with locks.held(locks.PERIODIC):
         _systemctl("stop", IDLE_TEST)
         before = _readings(settings, addresses)
-        active = [unit for unit in units if _systemctl("is-active", unit).status == 0]
+        active = [unit for unit in units if _runs_or_is_about_to(unit)]
         files.save(paths.RUNTIME / "stopped-services.json", {"units": active})
         try:
             for unit in active:
@@ -51,6 +52,12 @@ def reset(settings: Settings, addresses: Sequence[str], *, whole_node: bool) -> 
             if done:
                 remembered.forget_xids(done, switches=whole_node and len(done) == len(addresses))
     return [address for address in addresses if address not in done]
+
+
+def _runs_or_is_about_to(unit: str) -> bool:
+    """After a boot or a crash, a unit that is not yet active would take the GPUs in the middle of the reset."""
+    shown = programs.attempt("systemctl", "show", "--property=ActiveState,Job", unit, seconds=SECONDS).output
+    return bool(re.search(r"(?m)^(ActiveState=(active|activating|reloading)$|Job=[1-9])", shown))
 
 
 def _readings(settings: Settings, addresses: Sequence[str]) -> dict[str, device.Reading]:
