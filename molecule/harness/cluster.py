@@ -17,6 +17,7 @@ from .waiting import until
 
 SSH_CONFIG = Path(__file__).with_name("ssh_config")
 POLICY, WATCHERS = "/etc/gpuops/repair.json", "gpuops-watcher gpuops-gpu-events"
+SET_ASIDE = "/root/repair.json"  # not in /run, since some tests reboot the node
 
 
 class Machine:
@@ -62,10 +63,10 @@ class Machine:
 
     def stop_watching(self):
         """For a test of the hooks alone. Without its settings, the node keeps no incident and moves no job."""
-        self.sh(f"[ ! -e {POLICY} ] || {{ systemctl stop {WATCHERS}; mv {POLICY} /run/; }}")
+        self.sh(f"[ ! -e {POLICY} ] || {{ systemctl stop {WATCHERS}; mv {POLICY} {SET_ASIDE}; }}")
 
     def watch_again(self):
-        self.sh(f"[ ! -e /run/repair.json ] || {{ mv /run/repair.json {POLICY}; systemctl start {WATCHERS}; }}")
+        self.sh(f"[ ! -e {SET_ASIDE} ] || {{ mv {SET_ASIDE} {POLICY}; systemctl start {WATCHERS}; }}")
 
     def fault(self, kind, gpu=0):
         # srun ends before its epilog does, which would find the fault before the check that the test is about.
