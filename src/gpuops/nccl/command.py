@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import json
 import os
 import re
@@ -55,6 +56,7 @@ def _is_job_id(name: str) -> bool:
 def _hang(options: argparse.Namespace) -> int:
     from .hang import of_job, saved, verdict
 
+    gc.disable()  # it would walk a large job's million operations again and again, for a third of the time
     answer = of_job.build(options.job) if _is_job_id(options.job) else saved.judge([Path(options.job)])
     if options.json:
         print(json.dumps(answer, indent=1))

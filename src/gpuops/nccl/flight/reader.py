@@ -21,7 +21,7 @@ from ... import child, text
 
 MAX_MB = 64
 MAX_MEMORY = 2 << 30
-BATCH, BATCH_SECONDS, WORKERS = 16, 120, 8
+BATCH, BATCH_SECONDS, WORKERS = 64, 120, 8
 NOBODY = 65534
 # The SPANK plugin's prefix is HOST.taskN.rank_, and a dump that was asked for gains its launcher's pid and its own.
 _OUR_NAME = re.compile(r"(?P<host>.+)\.task(?P<task>\d+)(?:\.launcher(?P<launcher>\d+)\.pid(?P<pid>\d+))?\.rank_")
