@@ -138,11 +138,15 @@ class Ledger:
             self.database.execute("REPLACE INTO slices VALUES (:run, :start, :end, :idle, :measured)", values)
 
     def add_fleet(self, now: int, gpus: int, out: int, longest_gap: int) -> None:
-        """What was seen last is taken to have lasted until now, unless that is long ago."""
+        """A change is placed halfway between two readings. A long gap between them stays unmeasured."""
         last = self.database.execute("SELECT * FROM fleet ORDER BY started DESC LIMIT 1").fetchone()
         if last and now <= last[1]:
             return
-        if goes_on := last and now - last[1] <= longest_gap:
-            self.database.execute("UPDATE fleet SET ended = ? WHERE started = ?", (now, last[0]))
-        if not goes_on or last[2:] != (gpus, out):
-            self.database.execute("INSERT INTO fleet VALUES (?, ?, ?, ?)", (now, now, gpus, out))
+        since = now
+        if last and now - last[1] <= longest_gap:
+            is_same = last[2:] == (gpus, out)
+            since = now if is_same else (last[1] + now + 1) // 2
+            self.database.execute("UPDATE fleet SET ended = ? WHERE started = ?", (since, last[0]))
+            if is_same:
+                return
+        self.database.execute("INSERT INTO fleet VALUES (?, ?, ?, ?)", (since, now, gpus, out))

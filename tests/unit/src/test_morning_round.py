@@ -124,6 +124,22 @@ def test_a_run_is_lost_only_if_the_fault_can_have_ended_it(node_paths, state, hi
         assert report.rows(book, "user", 0, 9000, None)[0]["lost_gpu_hours"] == lost
 
 
+@pytest.mark.parametrize(
+    ("readings", "availability", "minutes"),
+    [
+        ({0: 0, 60: 0, 120: 8}, 0.875, 2),  # an outage counts from the first reading that shows it
+        ({0: 0, 60: 8, 120: 0}, 0.75, 2),
+        ({0: 0, 60: 0, 3600: 16, 3660: 16}, 0.5, 2),
+    ],
+)
+def test_availability_follows_the_readings_and_leaves_out_gaps(node_paths, readings, availability, minutes):
+    with ledger.opened(create=True) as book:
+        for at, out in readings.items():
+            book.add_fleet(1000 + at, 16, out, 300)
+        found = report.cluster(book, 0, 9000, [])
+    assert (found["availability"], round(found["measured_hours"] * 60)) == (availability, minutes)
+
+
 def test_a_job_that_is_suspended_now_counts_for_the_time_that_it_ran():
     (found,) = accounting.parse(f"7|1|{int(time.time()) - 80000}|Unknown|10000|SUSPENDED|gres/gpu=8|5|ada|main|a")
     assert found.gpus == pytest.approx(1, rel=0.01)
