@@ -14,13 +14,16 @@ from lab import machines
 from standins.description import gpu_uuid
 
 WEBHOOK = """
-import http.server
+import http.server, time
 class Hook(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
-        open("/run/paged", "ab").write(self.rfile.read(int(self.headers["Content-Length"])).strip() + b"\\n")
+        body = self.rfile.read(int(self.headers["Content-Length"])).strip()
+        if b"TestAlert" in body and b'"severity":"page"' in body:
+            time.sleep(600)
+        open("/run/paged", "ab", buffering=0).write(body + b"\\n")
         self.send_response(200)
         self.end_headers()
-http.server.HTTPServer(("127.0.0.1", 9099), Hook).serve_forever()
+http.server.ThreadingHTTPServer(("127.0.0.1", 9099), Hook).serve_forever()
 """
 
 
@@ -60,9 +63,9 @@ def test_a_hardware_xid_pages_and_an_applications_does_not(cluster, head, gpu01,
     )
     assert "amtool refuses" in refused.said
     receivers = [{"name": "pager", "webhook_configs": [{"url": "http://127.0.0.1:9099/hunter2"}]}]
-    # Alertmanager would hold back an alert whose like it has just sent for another test.
-    at_once = {"route": dict.fromkeys(("group_wait", "group_interval", "repeat_interval"), "1s")}
-    settings = {"alertmanager_receivers": receivers, "alertmanager_config": at_once}
+    # The other alerts are sent again each second, and must not be taken for the test alert, which waits longer.
+    route = {"group_wait": "4s", "group_interval": "1s", "repeat_interval": "1s"}
+    settings = {"alertmanager_receivers": receivers, "alertmanager_config": {"route": route}}
     run = cluster.site("--tags=alertmanager", "--limit=head", "--diff", "-vvv", **settings)
     assert "hunter2" not in run.said
     assert head.pids() == pids
@@ -76,8 +79,8 @@ def test_a_hardware_xid_pages_and_an_applications_does_not(cluster, head, gpu01,
     cluster.play("verify", "--limit=head", verify_alert="warn")
     assert "This is a test from the playbook verify" in head.sh("cat /run/paged")
     assert "reaches nobody" in cluster.refused("--limit=head", playbook="verify", verify_alert="info").said
-    head.sh("systemctl stop webhook")
     assert "was not delivered" in cluster.refused("--limit=head", playbook="verify", verify_alert="page").said
+    head.sh("systemctl stop webhook")
     cluster.site("--tags=alertmanager", "--limit=head")
 
 
