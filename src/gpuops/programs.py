@@ -11,6 +11,8 @@ from . import files, paths
 from .errors import Failure
 from .shared.subprocesses import SYSTEM_PATH, execute, wait_for
 
+SYSTEMD_SECONDS = 15
+
 
 class Result(NamedTuple):
     status: int
@@ -52,6 +54,10 @@ def run(*command: str, seconds: float, env: Mapping[str, str] | None = None) -> 
     if result.status:
         raise Failure(f"{' '.join(command[:2])}: {result.complaint}")
     return result.output
+
+
+def is_active(unit: str) -> bool:
+    return not attempt("systemctl", "is-active", unit, seconds=SYSTEMD_SECONDS).status
 
 
 def wait_until(condition: Callable[[], object], seconds: float) -> bool:

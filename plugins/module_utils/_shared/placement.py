@@ -44,7 +44,11 @@ def discover(gpus: Iterable[str], *, has_own_nvswitches: bool, root: Path = Path
     """`gpus` are PCI addresses."""
     gpus = list(gpus)
     layers = {port: value(port / "link_layer") for port in sorted(root.glob("sys/class/infiniband/*/ports/*"))}
-    cabled = [port for port in layers if "LinkUp" in value(port / "phys_state") and not _manages_nvswitches(port)]
+    cabled = [
+        port
+        for port in layers
+        if "LinkUp" in value(port / "phys_state") and not manages_nvswitches(port.parents[1] / "device")
+    ]
     infiniband = [port for port in cabled if layers[port] == "InfiniBand"]
     ports = _nearest(infiniband or cabled, [root / "sys/bus/pci/devices" / address for address in gpus])
     leaves = _by_infiniband(ports, ask) if infiniband else _by_lldp(_interfaces(ports), root, ask)
@@ -55,8 +59,8 @@ def discover(gpus: Iterable[str], *, has_own_nvswitches: bool, root: Path = Path
     )
 
 
-def _manages_nvswitches(port: Path) -> bool:
-    return "SW_MNG" in value(port.parents[1] / "device/vpd")
+def manages_nvswitches(device: Path) -> bool:
+    return "SW_MNG" in value(device / "vpd")
 
 
 def _rail(port: Path) -> str:

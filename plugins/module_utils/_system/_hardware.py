@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from .._shared.errors import Failure
+from .._shared.placement import manages_nvswitches
 from ._commands import attempt
 from ._files import value
 
@@ -51,19 +52,15 @@ def read(root: Path = Path("/")) -> Hardware:
 def _ports(root: Path) -> list[Port]:
     """The InfiniBand and RoCE ports that are up, with their rates in Gb/s."""
     up = (port for port in sorted(root.glob("sys/class/infiniband/*/ports/*")) if "ACTIVE" in value(port / "state"))
-    for_jobs = (port for port in up if not _manages_nvswitches(port.parents[1] / "device"))
+    for_jobs = (port for port in up if not manages_nvswitches(port.parents[1] / "device"))
     rates = ((port, re.match(r"[\d.]+", value(port / "rate"))) for port in for_jobs)
     return [{"name": f"{port.parts[-3]}:{port.name}", "rate": float(rate[0]) if rate else 0} for port, rate in rates]
-
-
-def _manages_nvswitches(device: Path) -> bool:
-    return "SW_MNG" in value(device / "vpd")
 
 
 def nvswitch_bridges(root: Path = Path("/")) -> list[Path]:
     """From HGX B200 on, the NVSwitches are not on the PCI bus. Only the ConnectX functions that manage them are."""
     devices = (path for path in root.glob("sys/bus/pci/devices/*") if value(path / "vendor") == MELLANOX)
-    return [path for path in devices if not (path / "physfn").exists() and _manages_nvswitches(path)]
+    return [path for path in devices if not (path / "physfn").exists() and manages_nvswitches(path)]
 
 
 def numbers(ranges: str) -> list[int]:

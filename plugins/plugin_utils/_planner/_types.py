@@ -113,3 +113,7 @@ class Plan:
     included: list[str] = field(default_factory=list)  # what we add to the slurm.conf of a cluster that we only join
     slurm: Daemons = field(default_factory=Daemons)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def acts_through_backup(self) -> bool:
+        return self.head.host != next(iter(self.heads))

@@ -105,7 +105,7 @@ def _cluster(step: Step) -> _backup.Parameters:
         cluster=step.settings.cluster_name,
         slurm_version=step.survey.slurm.version,
         state_directory=step.plan.slurm.state_directory,
-        lacks_database=step.survey.wanted["accounting"] and step.plan.head.host != next(iter(step.plan.heads)),
+        lacks_database=step.survey.wanted["accounting"] and step.plan.acts_through_backup,
     )
 
 

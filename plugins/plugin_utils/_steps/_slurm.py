@@ -90,7 +90,7 @@ def slurmctld(step: Step) -> Result:
         user=plan.slurm.user,
         directories=plan.slurm.controller_directories,
         configuration={name: step.template(f"{name}.j2") for name in names},
-        is_backup=plan.head.host != next(iter(plan.heads)),
+        is_backup=plan.acts_through_backup,
         is_proven=bool((step.task.store / "shared state proven").get()),
         plugstack=plan.plugstack,
         records=plan.changed_records,
@@ -117,7 +117,7 @@ def _proof(step: Step) -> shared_state.Proof:
 
 def _awaits_proof(step: Step) -> bool:
     """A head that no run has reached is not in Slurm's files yet, and one that is down cannot take part."""
-    both_known = len(step.plan.heads) > 1 and step.plan.head.host == next(iter(step.plan.heads))
+    both_known = len(step.plan.heads) > 1 and not step.plan.acts_through_backup
     return both_known and not (step.task.store / "shared state proven").get()
 
 

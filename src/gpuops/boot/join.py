@@ -76,7 +76,7 @@ def controller_in(content: str) -> str:
 def _report_placement(name: str) -> str | None:
     """The next run of site puts it into the node's record. Returns the node's NVLink domain."""
     bus = pci.read()
-    has_switches = bool(bus.nvswitches) or any("SW_MNG" in files.value(path) for path in pci.DEVICES.glob("*/vpd"))
+    has_switches = bool(bus.nvswitches) or any(map(placement.manages_nvswitches, pci.DEVICES.glob("*")))
     place = placement.discover(bus.gpus, has_own_nvswitches=has_switches)
     extra = re.search(r"(?m)^ +Extra=(.*)", programs.run("scontrol", "--all", "show", "node", name, seconds=SECONDS))
     if extra and placement.REPORT_KEY not in extra[1]:

@@ -38,7 +38,7 @@ def _start(run: JobRun, peers: list[str]) -> str | None:
     if not peers:
         return None
     is_current = files.value(PEERS).split() == peers
-    is_active = not programs.attempt("systemctl", "is-active", UNIT, seconds=SECONDS).status
+    is_active = programs.is_active(UNIT)
     if is_active and is_current:
         return None
     if is_active and any(state.load(job).get("started") for job in state.job_ids() if job != run.job.id):

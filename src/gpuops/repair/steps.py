@@ -39,12 +39,8 @@ class NotYet(Exception):
     """The step cannot end now. Its text says what it waits for."""
 
 
-def _is_active(unit: str) -> bool:
-    return not programs.attempt("systemctl", "is-active", unit, seconds=slurm.SECONDS).status
-
-
 def other_duty() -> str:
-    return next((duty for unit, duty in DUTIES.items() if _is_active(f"{unit}.service")), "")
+    return next((duty for unit, duty in DUTIES.items() if programs.is_active(f"{unit}.service")), "")
 
 
 def reset(incident: Incident, settings: Settings) -> Done:
@@ -67,7 +63,11 @@ def prove(incident: Incident, settings: Settings) -> Done:
     settling = time.time() < incident["steps"][-1]["started"] + SETTLE_SECONDS
     found = proof.health(settings, site_scripts=True)
     # Before slurmd starts, the driver may not have made its device files.
-    if settling and not _is_active("slurmd.service") and not any(its.xid or "PCI bus" in its.message for its in found):
+    if (
+        settling
+        and not programs.is_active("slurmd.service")
+        and not any(its.xid or "PCI bus" in its.message for its in found)
+    ):
         raise NotYet("Repair waits for slurmd to start.")
     if faults := [its for its in hardware_faults(found) if its.remedy != WAIT]:
         return _failed(incident, faults)

@@ -15,7 +15,7 @@ from typing import Any
 from .. import files, period, slurm, spreadsheet, terminal
 from ..errors import BadInput
 from ..text import plural, printable
-from . import head
+from . import head, report
 
 DEFAULT_DAYS = 30
 HEADINGS = {
@@ -27,7 +27,7 @@ HEADINGS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--by", choices=("user", "account", "partition"), default="user", help="default: user")
+    parser.add_argument("--by", choices=report.GROUPINGS, default="user", help="default: user")
     parser.add_argument("--since", metavar="TIME", type=period.moment, help=f"{period.FORMS} (default: 30d)")
     parser.add_argument("--until", metavar="TIME", type=period.moment, help="the same; a date means its start")
     form = parser.add_mutually_exclusive_group()

@@ -117,8 +117,12 @@ def _refuse_own_storage(proof: Proof) -> None:
             raise Failure(f"one of the two heads serves {path}, which would be lost with it; use another file server")
 
 
+def _slurms_files(directory: Path) -> list[Path]:
+    return [path for path in directory.glob("*") if not path.name.startswith((OURS, "lost+found"))]
+
+
 def refuse_to_move(old: Path, new: Path) -> None:
-    names = {path.name for path in new.glob("*") if not path.name.startswith((OURS, "lost+found"))}
+    names = {path.name for path in _slurms_files(new)}
     clusters = {_files.read_text(path / "clustername").partition("|")[0].strip() for path in (old, new)} - {""}
     if (new / MOVING).exists():
         return
@@ -150,13 +154,13 @@ def controllers_stopped(before: Layout) -> Iterator[None]:
 
 def replace_state(source: Path, directory: Path, user: str, occasion: str) -> None:
     """What was there is kept on this host."""
-    if present := [path for path in directory.iterdir() if not path.name.startswith((OURS, "lost+found"))]:
+    if present := _slurms_files(directory):
         aside = Path(tempfile.mkdtemp(prefix=f"state-before-{occasion}-", dir=STATE_DIRECTORY))
         for path in present:
             shutil.move(path, aside)
     (directory / MOVING).touch()
     shutil.copytree(source, directory, dirs_exist_ok=True, ignore=shutil.ignore_patterns(f"{OURS}*", "lost+found"))
-    copies = [str(path) for path in directory.iterdir() if not path.name.startswith((OURS, "lost+found"))]
+    copies = list(map(str, _slurms_files(directory)))
     run("chown", "--recursive", f"{user}:", *copies)
     run("chmod", "--recursive", "go=", *copies)
     shutil.chown(directory, *_files.existing_ids(user))
