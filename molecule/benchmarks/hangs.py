@@ -13,10 +13,12 @@ from typing import Any
 
 from .timing import judge, medians, run
 
-JUDGED, FULL_RING = 200, 2000  # entries; a pickle has to be read whole, though only its end is judged
+FULL_RING = 2000  # entries
 FAULTS = ("host", "skipped", "mismatch", "gpu")
 TENSOR, STOPS_IN = 8, 2  # the ranks of a tensor-parallel group, and the place of its collective in a step
-FRAMES = [{"name": "step", "filename": "/home/user/train.py", "line": 47}]
+# As deep as the recordings with pipeline parallelism.
+FRAMES = [{"name": f"call{line}", "filename": "/venv/torch/distributed/c10d.py", "line": line} for line in range(18)]
+FRAMES += [{"name": "step", "filename": "/home/user/train.py", "line": 47}]
 TIMEOUT = (
     "[rank{0}]:[E1229 05:14:34.7 ProcessGroupNCCL.cpp:689] [Rank {0}] Watchdog caught collective operation timeout\n"
 )
@@ -46,7 +48,7 @@ def _entries(rank: int, ranks: int, steps: int, fault: str, culprit: int) -> lis
         created = 1_798_522_000_000_000_000 + place * 10**7
         entries.append(
             {
-                "frames": FRAMES,
+                "frames": list(FRAMES),
                 "record_id": place,
                 "pg_id": 0,
                 "process_group": (group, "default_pg"),
@@ -55,7 +57,7 @@ def _entries(rank: int, ranks: int, steps: int, fault: str, culprit: int) -> lis
                 "collective_seq_id": numbers[group],
                 "p2p_seq_id": 0,
                 "op_id": numbers[group],
-                "profiling_name": f"nccl:{name}",
+                "profiling_name": sys.intern(f"nccl:{name}"),
                 "time_created_ns": created,
                 "input_sizes": [[size]],
                 "input_dtypes": ["Float"],
@@ -88,26 +90,25 @@ def write(folder: Path, ranks: int, fault: str, culprit: int, entries: int) -> N
     (folder / "slurm.out").write_text("".join(TIMEOUT.format(rank) for rank in range(ranks) if rank != culprit))
 
 
-def _seconds(entries: int) -> tuple[float, float, bool]:
+def _seconds() -> tuple[float, float, bool]:
     """For 512 and for 4,096 ranks, and whether both culprits were named."""
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o755)
         commands, right = {}, True
         for ranks in (512, 4096):
             folder, fault, culprit = Path(scratch, str(ranks)), random.choice(FAULTS), random.randrange(ranks)
-            write(folder, ranks, fault, culprit, entries)
+            write(folder, ranks, fault, culprit, FULL_RING)
             command = [sys.executable, "-m", "gpuops", "nccl", "hang", str(folder), "--json"]
             commands[f"{ranks} ranks"] = command
             named = [(its["rank"], its["cause"]) for its in json.loads(run(command))["culprits"]]
-            print(f"{ranks} ranks of {entries} entries: planted {culprit, fault}, named {named}")
+            print(f"{ranks} ranks: planted {culprit, fault}, named {named}")
             right &= named == [(culprit, fault)]
         seconds = medians(commands, rounds=3)
     return seconds["512 ranks"], seconds["4096 ranks"], right
 
 
 def main() -> bool:
-    small, large, right = _seconds(JUDGED)
-    held = [right, judge("4,096 ranks / 512 ranks", large / small, 10), judge("seconds for 4,096 ranks", large, 10)]
-    small, large, right = _seconds(FULL_RING)
-    held += [right, judge("with full rings, 4,096 ranks / 512 ranks", large / small, 10)]
-    return all(held)
+    small, large, right = _seconds()
+    return all(
+        [right, judge("4,096 ranks / 512 ranks", large / small, 10), judge("seconds for 4,096 ranks", large, 10)]
+    )

@@ -11,9 +11,10 @@ import pytest
 from benchmarks.recorders import Settings
 from benchmarks.training import Fault, Training
 from gpuops.nccl import report
-from gpuops.nccl.flight import reader
+from gpuops.nccl.flight import pickles, reader
 
 HEALTHY = Path(__file__).with_name("flight") / "healthy"
+LONG = sorted(Path(__file__).with_name("recorded").glob("pp*/*rank_[12].gz"))
 
 
 @pytest.fixture
@@ -119,3 +120,26 @@ def test_a_job_that_hangs_is_not_cleared(tmp_path):
     first.write_bytes(pickle.dumps(dump, 2))
     os.utime(first, ns=(0, dump["entries"][-1]["time_created_ns"] + 60 * 10**9))
     assert "may hang" in report.build([tmp_path])["missing"][0]
+
+
+@pytest.mark.parametrize("last", [1, 37, 200])
+def test_the_end_of_a_real_ring_is_the_same_without_its_middle(last):
+    shortened = 0
+    for data in (gzip.decompress(path.read_bytes()) for path in LONG):
+        whole, end = pickle.loads(data), pickles.load_end(data, last)
+        shortened += len(end["entries"]) < len(whole["entries"])
+        assert {**end, "entries": end["entries"][-last:]} == {**whole, "entries": whole["entries"][-last:]}
+    assert shortened >= 8
+
+
+@pytest.mark.parametrize("first_use", [10, 100, 600, 900])
+def test_a_name_that_first_comes_in_the_middle_of_a_ring_is_found(first_use):
+    dump = pickle.loads(gzip.decompress(max(LONG, key=os.path.getsize).read_bytes()))
+    dump["entries"][first_use]["profiling_name"] = dump["entries"][-1]["profiling_name"] = "nccl:barrier"
+    assert pickles.load_end(pickle.dumps(dump, 2), 200)["entries"][-200:] == dump["entries"][-200:]
+
+
+def test_a_long_ring_that_is_cut_off_is_damaged(tmp_path):
+    data = gzip.decompress(max(LONG, key=os.path.getsize).read_bytes())
+    (tmp_path / "rank_1").write_bytes(data[:-3000])
+    assert reader.digests([tmp_path / "rank_1"], lambda dump: len(dump.entries), 200) == [None]

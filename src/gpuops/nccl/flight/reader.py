@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import gc
-import io
 import json
 import math
 import multiprocessing
 import os
-import pickle
 import re
 import resource
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from ... import child, text
+from . import pickles
 
 MAX_MB = 64
 MAX_MEMORY = 2 << 30
@@ -59,11 +58,6 @@ class Dump(NamedTuple):
     groups: dict[str, Sequence[int]]  # global ranks
     entries: list[Entry]
     wrapped: bool
-
-
-class _PlainData(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> NoReturn:
-        raise pickle.UnpicklingError("a dump holds only plain data")
 
 
 def origin_of(path: Path) -> Origin | None:
@@ -112,8 +106,10 @@ def _confine() -> None:
 
 def _parse(data: bytes, last: int) -> Dump:
     data = text.unpacked(data, MAX_MB, "the dump")
-    stream = io.BufferedReader(io.BytesIO(data), len(data) + 1)  # one that can peek is read four times as fast
-    found = _PlainData(stream).load() if data.startswith(b"\x80") else json.loads(data)
+    if data.startswith(b"\x80"):
+        found = pickles.load_end(data, last) if last else pickles.load(data)
+    else:
+        found = json.loads(data)
     entries = (found.get("entries") or [])[-last:]
     groups = {_text(name): _ranks(group["ranks"]) for name, group in found.get("pg_config", {}).items()}
     return Dump(groups, list(map(_entry, entries)), bool(entries and entries[0]["record_id"]))
