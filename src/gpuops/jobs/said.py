@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .. import errors_in_output, output
 from ..errors import Failure
 from ..errors_in_output import Error
+from . import step_output
 from .nodes import Record
 from .queue import Entry
 
@@ -18,7 +19,7 @@ NOT_YOURS = "only the job's owner and root may read it"
 
 class Said(NamedTuple):
     errors: list[Error]
-    paths: list[str]
+    paths: list[str]  # the first error is in the last of them
     problem: str = ""  # why it was not read
 
 
@@ -41,17 +42,22 @@ def by_run(entry: Entry, records: Sequence[Record], following: Sequence[Record] 
         paths = output.paths_of(str(entry.id)) if paths is None else paths
     except Failure:
         return Said([], [], "Slurm has forgotten where it is")
-    if not (paths := [path for path in paths if path != os.devnull]):
+    # Nothing marks where a run begins in a step's file.
+    of_steps = [] if restart or following else step_output.patterns(entry)
+    if not (paths := [path for path in paths if path != os.devnull]) and not of_steps:
         return Said([], [], "it went to no file")
     if not starts and not records and not all(str(entry.id) in path or entry.label in path for path in paths):
         return Said([], paths, "other jobs may share the file, and no record says where this one's part begins")
 
-    def read() -> list[Error]:
-        return [
-            error for path in reversed(paths) for error in errors_in_output.scan(output.lines_of(path, starts, ends))
-        ]
+    def read() -> tuple[list[Error], list[str]]:
+        more = [path for path in step_output.files(of_steps, entry) if path not in paths]
+        found = {path: errors_in_output.scan(output.lines_of(path, starts, ends)) for path in [*more, *paths]}
+        # A task that only followed another comes after it.
+        more = sorted(filter(found.get, more), key=lambda path: not errors_in_output.own_errors(found[path]))
+        return [error for path in [*more, *reversed(paths)] for error in found[path]], paths + more[:1]
 
     try:
-        return Said(list(map(Error._make, output.as_user(entry.uid, None, read, READ_SECONDS))), paths)
+        errors, read_paths = output.as_user(entry.uid, None, read, READ_SECONDS)
     except Failure as failure:
         return Said([], paths, str(failure))
+    return Said(list(map(Error._make, errors)), read_paths)
