@@ -4,6 +4,7 @@ import json
 import os
 import re
 
+from harness.hooks import Hooks
 from harness.hostlists import ask_slurm, name_lists
 from harness.images import make_image
 from harness.runs import recorded
@@ -73,7 +74,8 @@ def test_mps_and_inspector_reach_a_job_from_the_login_node(door):
 
 
 def test_a_sick_gpu_stops_a_job_and_the_node_comes_back(cluster, a100, door):
-    a100.stop_watching()
+    hooks = Hooks(cluster, [a100.name])
+    hooks.pause()  # so that the prolog finds the fault
     a100.fault("xid79", 1)
     job = cluster.sbatch("-N2 --no-requeue", "touch started")
     assert (job.wait(), door.exists("/home/user1/started")) == ("CANCELLED", False)
@@ -82,6 +84,7 @@ def test_a_sick_gpu_stops_a_job_and_the_node_comes_back(cluster, a100, door):
     cluster.end_all_jobs()
     a100.fault("clear")
     a100.sh("/opt/gpuops/current/bin/hook")
+    hooks.unpause()
     a100.watch_again()
     cluster.await_idle("a100")
 

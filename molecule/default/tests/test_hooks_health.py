@@ -238,7 +238,9 @@ def test_only_a_reset_of_the_whole_node_clears_a_switch(cluster, hooks, gpu01):
     gpu01.fault("sxid", 0)
     hooks.periodic(gpu01)
     assert "Run gpuops health reset all" in gpu01.sh("gpuops health reset 3")
-    gpu01.sh("sleep 2; gpuops health reset all")  # a GPU's second reset shows only once its counter has risen
+    # A GPU's second reset shows only once its energy counter has risen again.
+    gpu01.sh("date -d '1 hour ago' +%s | tee /run/standins/driver/*/powered_since")
+    gpu01.sh("gpuops health reset all")
     assert "sxid" not in gpu01.sh("cat /etc/lab/*.json")
     hooks.periodic(gpu01)
     assert (cluster.node("gpu01"), gpu01.infra.service("nvidia-fabricmanager").is_running) == ("idle", True)

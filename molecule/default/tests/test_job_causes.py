@@ -30,7 +30,7 @@ def test_each_end_of_a_job_gets_its_cause(cluster, head):
         "time-limit": cluster.hold("-t 5"),
     }
     pending, running = cluster.sbatch("--hold", "true"), cluster.hold("")
-    head.sh(f"scancel {jobs['cancelled'].id}; scontrol update JobId={jobs['time-limit'].id} EndTime=now")
+    head.sh(f"scancel {jobs['cancelled'].id}; scontrol update JobId={jobs['time-limit'].id} EndTime=now+3")
     assert (report(head, running)["cause"], report(head, pending)["cause"]) == ("running", "pending")
     assert head.sh(f"gpuops job {pending.id}", "user1").startswith("It is held (Slurm says JobHeldUser).")
     head.sh(f"scancel {pending.id} {running.id}")
@@ -87,7 +87,7 @@ def test_a_job_that_hangs_is_told_once_and_is_not_ended(cluster, head, prometheu
             "hang",
         )
         assert head.sh(f"find /home/nccl-inspector/{well.id} -type f") == "", "a healthy job was asked for dumps"
-        head.sh(f"scancel {well.id}; scontrol update JobId={job.id} EndTime=now")
+        head.sh(f"scancel {well.id}; scontrol update JobId={job.id} EndTime=now+3")
         assert (job.wait(), report(head, job)["cause"]) == ("TIMEOUT", "hang")
     finally:
         cluster.site("--tags=job_reports")

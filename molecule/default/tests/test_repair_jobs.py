@@ -24,7 +24,8 @@ def test_only_a_failed_job_or_one_that_asked_is_requeued(cluster, head, gpu01, r
         job.says("hardware fault on gpu01")
     assert "it has --no-requeue" in refusing.output
     assert "moved 3 times" in tired.output
-    head.sh(f"scancel {cancelled.id}; scontrol update JobId={timed_out.id} EndTime=now; touch ~user1/go-{killed.id}")
+    head.sh(f"scontrol update JobId={timed_out.id} EndTime=now+3")  # Slurm refuses a second that has passed
+    head.sh(f"scancel {cancelled.id}; touch ~user1/go-{killed.id}")
     ends = [cancelled.wait(), refusing.release(), tired.release(), fine.release(), timed_out.wait()]
     assert ends == ["CANCELLED", "FAILED", "FAILED", "COMPLETED", "TIMEOUT"]
     for job in (asked, killed):

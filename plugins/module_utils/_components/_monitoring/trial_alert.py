@@ -39,7 +39,7 @@ def send(host: Host, parameters: Parameters) -> dict[str, Any]:
     configuration = _json(address, "status")["config"]["original"]
     wait, interval = (_longest(configuration, setting) for setting in ("group_wait", "group_interval"))
     timeout = max(interval, SHORTEST_TIMEOUT) + MARGIN
-    before = _counts(address)
+    before = _counts_at_rest(address)
     name = _post(address, parameters, lasts=wait + interval + timeout)
     only_it = f"?filter=alertname%3D%22{name}%22"
     (taken,) = _json(address, f"alerts{only_it}")
@@ -102,3 +102,12 @@ def _counts(address: str) -> _Counts:
             for name in ("notifications", "notification_requests", "notification_requests_failed")
         )
     )
+
+
+def _counts_at_rest(address: str) -> _Counts:
+    """A request that is under way now would later hide ours."""
+    readings = []
+    for _ in range(5):
+        readings.append(_counts(address))
+        time.sleep(0.3)
+    return min(reversed(readings), key=lambda counts: counts.started - counts.ended)
