@@ -126,7 +126,9 @@ def test_usage_agrees_with_sacct_also_where_the_period_cuts_jobs(cluster, head):
     whole = usage(head)
     rows = {row["name"]: row for row in whole["rows"]}
     assert (rows["user1"]["lost_gpu_hours"] > 0, rows["user2"]["lost_gpu_hours"]) == (True, 0)
-    assert 2 * 15 / 3600 <= rows["user2"]["idle_gpu_hours"] < rows["user2"]["gpu_hours"] / 2
+    since = min(head.sh("squeue --noheader --user=user2 --format=%S").split())  # of one idle job and one busy job
+    (two_jobs,) = usage(head, f"--since {since}", "user2")["rows"]
+    assert 2 * 15 / 3600 <= two_jobs["idle_gpu_hours"] < 0.6 * two_jobs["gpu_hours"]
     assert (whole["cluster"]["faults"], 0 < whole["cluster"]["availability"] < 1) == (2, True)
     assert [row["name"] for row in usage(head, user="user2")["rows"]] == ["user2"]
     Repairs(cluster).wipe()

@@ -76,9 +76,10 @@ def _kind(path: Path) -> str:
         return "empty files"
     if b'"\0' in start[:64] and b"\0_\0p\0e\0r\0f" in start:
         raise BadInput(f"{path} is in UTF-16; save it as UTF-8")
-    if any(key in start for key in (b'"coll_perf"', b'"p2p_perf"', b'"dump_stats"')):
+    is_pickle = start.startswith(b"\x80")
+    if not is_pickle and any(key in start for key in (b'"coll_perf"', b'"p2p_perf"', b'"dump_stats"')):
         return INSPECTOR
-    is_data = start.startswith(b"\x80") or start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    is_data = is_pickle or start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
     return FLIGHT if is_data and (b"pg_config" in start or b"collective_seq_id" in start) else "stray files"
 
 

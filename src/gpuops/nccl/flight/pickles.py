@@ -6,11 +6,12 @@ import contextlib
 import io
 import pickle
 import re
+from itertools import islice
 from typing import Any, NoReturn
 
 # An entry's dict ends in a boolean. The next one begins with a list of frames or a number, and a frame with a name.
 _BETWEEN_ENTRIES = re.compile(rb"u\}r(?<=[\x88\x89]u\}r)....\((?:h.|j....)[]KMJ]", re.DOTALL)
-FIRST_ENTRIES = (40, 400)
+FIRST_ENTRIES = (20, 100, 500)
 
 
 class _PlainData(pickle.Unpickler):
@@ -29,11 +30,16 @@ def load_end(data: bytes, last: int) -> Any:
     PyTorch spells out a string or a frame once, and then refers to it by number. So the first entries are loaded too,
     and more of them if the last ones refer to something that was left out.
     """
-    ends = [match.start() for match in _BETWEEN_ENTRIES.finditer(data)]
     for first in FIRST_ENTRIES:
-        if len(ends) > first + last:
-            with contextlib.suppress(Exception):  # then the whole is loaded, which says whether it is damaged
-                found = load(data[: ends[first]] + data[ends[-last] :])
-                if found["entries"][-1]["record_id"] - found["entries"][-last]["record_id"] == last - 1:
-                    return found
+        with contextlib.suppress(Exception):  # then the whole is loaded, which says whether it is damaged
+            found = load(_without_middle(data, first, last))
+            if found["entries"][-1]["record_id"] - found["entries"][-last]["record_id"] == last - 1:
+                return found
     return load(data)
+
+
+def _without_middle(data: bytes, first: int, last: int) -> bytes:
+    head = [match.start() for match in islice(_BETWEEN_ENTRIES.finditer(data), first)]
+    ample = 2 * last * (head[-1] - head[0]) // first
+    tail = [match.start() for match in _BETWEEN_ENTRIES.finditer(data, max(len(data) - ample, head[-1]))]
+    return data[: head[-1]] + data[tail[-last] :]

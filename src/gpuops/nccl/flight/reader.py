@@ -85,7 +85,8 @@ def _batch(digest: Callable[[Dump], Any], last: int, paths: list[Path]) -> list[
         gc.disable()  # plain data is freed without it, and it would take half the time
         for file in files:
             try:
-                yield digest(_parse(file.read((MAX_MB << 20) + 1), last))
+                size = min(os.fstat(file.fileno()).st_size, (MAX_MB << 20) + 1)
+                yield digest(_parse(file.read(size), last))
             except Exception:  # a damaged pickle can raise nearly anything
                 yield None
 
@@ -132,22 +133,25 @@ def _listed(ranks: str) -> Sequence[int]:
 
 
 def _entry(entry: dict[str, Any]) -> Entry:
+    count = size = 0
     types = entry.get("input_dtypes") or [""] * len(entry["input_sizes"])
-    sizes = [(math.prod(map(int, shape)), dtype) for shape, dtype in zip(entry["input_sizes"], types)]
+    for shape, dtype in zip(entry["input_sizes"], types):
+        count += (elements := int(math.prod(shape)))
+        size += elements * _BYTES.get(dtype, 1)
     completed, duration = entry.get("time_discovered_completed_ns"), entry.get("duration_ms")
     return Entry(
         _text(entry["process_group"][0]),
         _text(entry["profiling_name"]).removeprefix("nccl:"),
         bool(entry["is_p2p"]),
         int(entry["p2p_seq_id" if entry["is_p2p"] else "collective_seq_id"]),
-        sum(count * _BYTES.get(dtype, 1) for count, dtype in sizes),
+        size,
         int(entry["time_created_ns"]) / 1000,
         int(completed) / 1000 if completed else None,
         float(duration) * 1000 if duration is not None and 0 <= duration < 1e9 else None,
         entry.get("frames") or [],
         _text(entry.get("state", "completed")),
         bool(entry.get("retired", True)),
-        f"{sum(count for count, _ in sizes)} {_text(sizes[0][1])}".strip() if sizes else "",
+        f"{count} {_text(types[0])}".strip() if entry["input_sizes"] else "",
         int(entry.get("timeout_ms", 600_000)) / 1000,
     )
 

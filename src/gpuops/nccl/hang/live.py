@@ -98,7 +98,7 @@ def _add(evidence: Evidence, process: Process, earlier: Mapping[str, Any] | None
 
 def _finished(digest: Mapping[str, Any]) -> object:
     """Its last operation that has ended. A host may go on launching while its GPU hangs."""
-    done = [its for its in map(ranks.Operation._make, digest["operations"]) if its.state == ranks.COMPLETED]
+    done = [its for its in ranks.operations_of(digest) if its.state == ranks.COMPLETED]
     return done and (done[-1].look, done[-1].number)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,7 @@ from ..flight.reader import Dump, Entry, Origin
 
 LAST_ENTRIES = 200
 SCHEDULED, STARTED, COMPLETED = "scheduled", "started", "completed"
+_MESSAGES = ("send", "recv")
 _MESSAGE = re.compile(r"(send|recv) (\d+)(?:->|<-)(\d+)")
 _NAMES = {"_all_gather_base": "all_gather", "_reduce_scatter_base": "reduce_scatter"}
 # In the other collectives, ranks may give tensors of different sizes.
@@ -24,13 +26,13 @@ class Operation(NamedTuple):
     name: str  # such as all_reduce, send or recv
     tensor: str  # where all ranks must agree on it
     peer: int | None  # a global rank, for a send or a receive
-    number: int  # of a collective, in its group
     state: str
     line: str | None
+    number: int  # of a collective, in its group
 
     @property
     def is_message(self) -> bool:
-        return self.name in ("send", "recv")
+        return self.name in _MESSAGES
 
     @property
     def look(self) -> tuple[object, ...]:
@@ -61,25 +63,26 @@ class Rank:
 
     @cached_property
     def collectives(self) -> dict[str, dict[int, Operation]]:
-        found: dict[str, dict[int, Operation]] = {}
+        found: dict[str, dict[int, Operation]] = defaultdict(dict)
         for operation in self.operations:
-            if not operation.is_message:
-                found.setdefault(operation.group, {}).setdefault(operation.number, operation)
-        return found
+            if operation.name not in _MESSAGES:
+                found[operation.group].setdefault(operation.number, operation)
+        return dict(found)
 
 
 def digest(dump: Dump) -> dict[str, Any]:
     """Runs where the dump is parsed. Lines of code are kept only where they can be asked for."""
     entries = list(_with_batches_undone(dump.entries))
     first = next((place for place, entry in enumerate(entries) if entry.state != COMPLETED), len(entries))
-    operations = []
+    kinds: dict[tuple[object, ...], int] = {}  # each step repeats the same few
+    places = []
     for place, entry in enumerate(entries):
         message, members = _MESSAGE.match(entry.name), dump.groups.get(entry.group, ())
         peer = members[int(message[3])] if message and int(message[3]) < len(members) else None
         name = message[1] if message else _NAMES.get(entry.name, entry.name)
         tensor = entry.tensor if message or entry.name in _SAME_SIZE else ""
         line = reader.callers_line(entry) if first - 2 <= place <= first + 8 else None
-        operations.append([entry.group, name, tensor, peer, entry.number, entry.state, line])
+        places.append(kinds.setdefault((entry.group, name, tensor, peer, entry.state, line), len(kinds)))
     times = sorted(
         moment / 1e6
         for entry in entries
@@ -88,7 +91,9 @@ def digest(dump: Dump) -> dict[str, Any]:
     )
     return {
         "groups": {name: _compact(members) for name, members in dump.groups.items()},
-        "operations": operations,
+        "kinds": list(kinds),
+        "places": places,
+        "numbers": [entry.number for entry in entries],
         "last_activity": times[-1] if times else 0,
         "longest_pause": max((later - earlier for earlier, later in zip(times, times[1:])), default=0),
         "timeout": entries[-1].timeout_s if entries else 600,
@@ -125,9 +130,14 @@ def _compact(members: Sequence[int]) -> object:
     return {"range": [members.start, members.stop, members.step]} if isinstance(members, range) else members
 
 
+def operations_of(stored: Mapping[str, Any]) -> list[Operation]:
+    kinds = stored["kinds"]
+    return [Operation._make((*kinds[at], number)) for at, number in zip(stored["places"], stored["numbers"])]
+
+
 def from_digest(origin: Origin, stored: Mapping[str, Any], written: float) -> Rank:
     groups = {name: range(*its["range"]) if isinstance(its, dict) else its for name, its in stored["groups"].items()}
-    operations = [Operation(*its) for its in stored["operations"]]
+    operations = operations_of(stored)
     quiet = written - stored["last_activity"] if operations else 0
     return Rank(
         origin,
