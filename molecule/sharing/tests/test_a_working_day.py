@@ -126,7 +126,7 @@ def test_usage_agrees_with_sacct_also_where_the_period_cuts_jobs(cluster, head):
     whole = usage(head)
     rows = {row["name"]: row for row in whole["rows"]}
     assert (rows["user1"]["lost_gpu_hours"] > 0, rows["user2"]["lost_gpu_hours"]) == (True, 0)
-    since = min(head.sh("squeue --noheader --user=user2 --format=%S").split())  # of one idle job and one busy job
+    since = head.sh("sacct -nPX -u user2 -S now-1hour -o Start").split()[-2]  # of its idle job, before its busy one
     (two_jobs,) = usage(head, f"--since {since}", "user2")["rows"]
     assert 2 * 15 / 3600 <= two_jobs["idle_gpu_hours"] < 0.6 * two_jobs["gpu_hours"]
     assert (whole["cluster"]["faults"], 0 < whole["cluster"]["availability"] < 1) == (2, True)
