@@ -46,14 +46,6 @@ def test_each_end_of_a_job_gets_its_cause(cluster, head):
     assert head.run(f"gpuops nccl hang {jobs['hang'].id}", "user2").rc == 2
 
 
-def test_the_first_error_is_found_in_the_files_that_srun_names(cluster, head):
-    head.write("task.sh", f"if [ $SLURM_PROCID = 1 ]; then {OOM}; else {FOLLOWS}; fi; exit 1\n", user="user1")
-    job = cluster.sbatch("-n2", "srun --output 'task-%j.%t.log' sh task.sh")
-    assert (job.wait(), "CUDA" in job.output) == ("FAILED", False)
-    until(lambda: head.sh(f"sacct -nP -j {job.id}.0 -o State") == "FAILED")
-    assert (report(head, job)["cause"], report(head, job, "user2")["cause"]) == ("gpu-oom", "unknown")
-
-
 def test_a_live_hang_names_its_rank_with_its_stack_to_its_owner_alone(cluster, head):
     stuck = cluster.sbatch("-N2 --gres=gpu:2", f"srun torch-app --children 2 --stuck 3 {END}")
     well = cluster.sbatch("--gres=gpu:2", f"torch-app --children 2 {END}")

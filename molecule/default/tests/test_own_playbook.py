@@ -7,12 +7,18 @@ import pytest
 from harness.runs import role
 
 
-def test_a_role_parameter_takes_effect_under_free_and_outlasts_another_role(cluster, gpu01):
+@pytest.mark.parametrize(
+    "order", [{"strategy": "free"}, pytest.param({"hosts": "head,gpu01,gpu02", "serial": 1}, marks=pytest.mark.long)]
+)
+def test_a_role_parameter_takes_effect_in_any_order_and_outlasts_another_role(cluster, gpu01, order):
     try:
-        cluster.own_play(strategy="free", roles=[role("job_hooks", hooks_interval=17, hooks_record_days=3)])
+        cluster.own_play(**order, roles=[role("job_hooks", hooks_interval=17, hooks_record_days=3)])
         assert cluster.setting("HealthCheckInterval") == "17 sec"
         assert cluster.own_play(hosts="gpu01", roles=[role("enroot")]).changes == {}
         assert json.loads(gpu01.sh("cat /etc/gpuops/hooks.json"))["record_days"] == 3
+        for machine in (cluster.head, gpu01):
+            roles = json.loads(machine.sh("cat /var/lib/gpuops/role-settings.json"))["roles"]
+            assert roles.get("job_hooks") == {"hooks_record_days": 3}, machine.name
     finally:
         cluster.site()
     assert (cluster.setting("HealthCheckInterval"), gpu01.exists("/var/lib/gpuops/role-settings.json")) == (

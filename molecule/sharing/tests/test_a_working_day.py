@@ -147,6 +147,20 @@ def test_an_idle_job_is_cancelled_where_the_site_asks_and_never_without_readings
         cluster["gpu02"].sh("systemctl start dcgm-exporter")
 
 
+def test_accounting_leads_to_the_first_error_in_the_files_that_srun_names(cluster, head):
+    errors = (
+        "torch.distributed.DistBackendError: NCCL error, remote process exited",
+        "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 200.00 GiB.",
+    )
+    script = f"[ $SLURM_PROCID = 0 ] && echo '{errors[0]}' || echo '{errors[1]}'; exit 1\n"
+    head.write("task.sh", script, user="user1")
+    job = cluster.sbatch("-n2", "srun --output 'slurm-%j.%t.log' sh task.sh")
+    assert (job.wait(), "CUDA" in job.output) == ("FAILED", False)
+    until(lambda: head.sh(f"sacct -nP -j {job.id}.0 -o State") == "FAILED")
+    causes = [json.loads(head.sh(f"gpuops job {job.id} --json", user))["cause"] for user in ("user1", "user2")]
+    assert causes == ["gpu-oom", "unknown"]
+
+
 def test_a_source_that_does_not_answer_is_named(head):
     head.sh("systemctl stop prometheus")
     try:

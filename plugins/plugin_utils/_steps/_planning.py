@@ -164,12 +164,13 @@ def for_all_hosts(overrides: Mapping[str, Any]) -> dict[str, Any]:
 
 def _shared_overrides(task: Task, application: Application, head: Survey) -> dict[str, Any]:
     """This role's and those of earlier ones. The head remembers them, so that the next role does not undo them."""
-    memory, role = _surveying.remembered(task, head.host, head.facts), application.role
-    own = for_all_hosts(application.overrides)
+    role, own = application.role, for_all_hosts(application.overrides)
+    # The head may have noted its own settings already, and they must stay.
+    owned = list(for_all_hosts(dict.fromkeys(_settings.of_role(role))))
     change = _role_settings.Change(
-        entry=role + _surveying.FOR_THE_CLUSTER, settings=lasting(own), owned=_settings.of_role(role), components=None
+        entry=role + _surveying.FOR_THE_CLUSTER, settings=lasting(own), owned=owned, components=None
     )
-    (task.store / "remembered" / head.host).put(_role_settings.changed(memory, change))
+    memory, _ = _surveying.remember(task, head.host, head.facts, change)
     return {**_surveying.recalled(task, memory, role, for_cluster=True), **own}
 
 

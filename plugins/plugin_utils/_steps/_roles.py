@@ -68,12 +68,11 @@ def _remember(step: Step, *, on_host: bool) -> None:
     elif not plan.alone:
         shared = _planning.for_all_hosts(own)
         own = {name: value for name, value in own.items() if name not in shared}
-    # In a cluster, the plan has already taken the role's own settings out of the head's other entries.
-    is_head = task.host == plan.head.host
-    owned = [name for name in _settings.of_role(application.role) if not is_head or name in own]
+    owned = _settings.of_role(application.role)
+    if task.host == plan.head.host and not plan.alone:  # the plan has seen to those that hold for all hosts
+        owned = [name for name in owned if name not in _planning.for_all_hosts(dict.fromkeys(owned))]
     change = _role_settings.Change(entry=application.role, settings=own, owned=owned, components=components)
-    before = _surveying.remembered(task, task.host, step.own_survey.facts)
-    (task.store / "remembered" / task.host).put(after := _role_settings.changed(before, change))
+    before, after = _surveying.remember(task, task.host, step.own_survey.facts, change)
     if after != before and on_host:
         task.change(_role_settings.save, after)
 

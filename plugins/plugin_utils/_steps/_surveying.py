@@ -83,6 +83,16 @@ def remembered(task: Task, host: str, facts: Facts) -> _role_settings.Stored:
     return (task.store / "remembered" / host).get() or facts["role_settings"]
 
 
+def remember(
+    task: Task, host: str, facts: Facts, change: _role_settings.Change
+) -> tuple[_role_settings.Stored, _role_settings.Stored]:
+    """Before and after. Under the strategy free, another host may be changing the head's at the same time."""
+    with (place := task.store / "remembered" / host).locked():
+        before = remembered(task, host, facts)
+        place.put(after := _role_settings.changed(before, change))
+    return before, after
+
+
 def recalled(task: Task, memory: _role_settings.Stored, role: str, *, for_cluster: bool = False) -> dict[str, Any]:
     """The settings of earlier roles. A role's own settings, and those from -e, are always taken as they are now."""
     current = {*_settings.of_role(role), *(name.removeprefix(PREFIX) for name in task.variables.extra)}
