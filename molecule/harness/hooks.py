@@ -22,6 +22,12 @@ class Hooks:
                 node.stop_watching()
             node.sh(f'ln {HOOK} {HOOK}.real; sed -i "1a {PAUSE}" {HOOK}')
 
+    def delay_epilog(self, seconds):
+        """Until unpause()."""
+        line = f"import os, time; time.sleep({seconds} * (os.environ.get('SLURM_SCRIPT_CONTEXT') == 'epilog_slurmd'))"
+        for node in self.nodes:
+            node.sh(f'ln {HOOK} {HOOK}.real; sed -i "1a {line}" {HOOK}')
+
     def unpause(self):
         for node in self.nodes:
             node.sh(f"[ ! -e {HOOK}.real ] || mv {HOOK}.real {HOOK}")

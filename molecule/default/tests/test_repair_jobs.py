@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.hooks import Hooks
 from harness.repairs import FAILS_ONCE
 from harness.waiting import until
 
@@ -52,8 +53,13 @@ def test_only_the_hit_task_of_an_array_and_all_of_a_heterogeneous_job_is_moved(c
     script = f'[ "$SLURM_RESTART_COUNT" ] && echo again || {step} cuda-app 8'
     job = cluster.sbatch(f"-o slurm-parts.out {options}", script)
     until(lambda: head.sh("cat slurm-parts.out", "user1", check=False).count("pid") == (1 if step else 2))
-    gpu01.fault("xid119", 0)
-    job.wait(120)
+    hooks = Hooks(cluster, ["gpu01"])
+    hooks.delay_epilog(2)  # so that the part on the healthy node has ended by then
+    try:
+        gpu01.fault("xid119", 0)
+        job.wait(120)
+    finally:
+        hooks.unpause()
     output = head.sh("cat slurm-parts.out; rm slurm-parts.out", "user1")
     assert (output.splitlines().count("again"), output.count("hardware fault")) == (1, 1)
 

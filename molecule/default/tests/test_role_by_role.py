@@ -22,7 +22,7 @@ def cluster(tmp_path_factory):
         for name, address in HOSTS.items():
             Cluster.start_machine(name, address, lab_gpus=8 * (name != "chief"))
         cluster = Cluster(directory / "hosts.ini", "chief")
-        names = "common nvidia_driver slurm_controller slurm_compute slurm_login dcgm job_hooks"
+        names = "common nvidia_driver slurm_controller slurm_compute slurm_login dcgm job_hooks repair"
         cluster.own_play(roles=list(map(role, names.split())))
         yield cluster
     finally:
@@ -34,8 +34,7 @@ def test_the_cluster_runs_a_gpu_job_and_its_hooks_keep_one_off_a_sick_gpu(cluste
     assert cluster.srun("-N2 --gres=gpu:8 nvidia-smi -L").count("GPU-") == 16
     cluster["own2"].fault("ecc", 0)
     until(lambda: cluster.node("own2").startswith("drained gpuops: "))
-    cluster["own2"].fault("clear")
-    cluster.await_idle("own2")
+    cluster.await_idle("own2")  # a reset cures it
 
 
 def test_burn_in_names_a_bad_gpu(cluster, head):

@@ -67,7 +67,9 @@ def _queued(job_id: int) -> Queued | None:
             continue
         in_parts = leader.isdecimal() and leader != "0"
         if in_parts and leader != number:
-            return _queued(int(leader))
+            first = _queued(int(leader))
+            # Its own epilogs may be over before those of this part.
+            return first._replace(state=state) if first and (first.state, state) == ("FAILED", "COMPLETING") else first
         flags, note = (batch != "0", requeue != "0"), "" if note == "(null)" else note
         return Queued(
             number if in_parts else name, state, reason, *flags, int(restart), comment, note, int(uid), int(gid)
