@@ -246,6 +246,11 @@ def test_only_a_reset_of_the_whole_node_clears_a_switch(cluster, hooks, gpu01):
     assert (cluster.node("gpu01"), gpu01.infra.service("nvidia-fabricmanager").is_running) == ("idle", True)
 
 
+def test_many_resets_in_a_row_leave_the_services_running(hooks, gpu01):
+    gpu01.sh("for gpu in 0 1 2 4 6 7; do gpuops health reset $gpu; done", check=False)
+    assert gpu01.sh("systemctl is-active nvidia-dcgm dcgm-exporter").split() == ["active", "active"]
+
+
 @pytest.mark.parametrize(
     ("message", "drains"),
     [

@@ -80,6 +80,7 @@ def restart_services(settings: Settings) -> None:
         units = (RXDM, GPU_EVENTS, *settings.gpu_services, FABRIC_MANAGER)
         stopped = [unit for unit in units if _systemctl("is-enabled", unit).status == 0]
     for unit in reversed(stopped):
+        _systemctl("reset-failed", unit)  # or several resets in a row would run into systemd's limit on starts
         _systemctl("start", unit)
     note.unlink(missing_ok=True)
 
