@@ -86,6 +86,7 @@ class Plan:
     monitoring: Monitoring
     addresses: list[str]  # of all hosts
     heads: dict[str, str] = field(default_factory=dict)  # their addresses. `head` is the first of them that answers
+    acts_through_backup: bool = False  # since the first head does not answer
     image: bool = False
     joined: bool = False  # someone else set Slurm up
     alone: bool = False  # for one host outside our inventory groups
@@ -113,7 +114,3 @@ class Plan:
     included: list[str] = field(default_factory=list)  # what we add to the slurm.conf of a cluster that we only join
     slurm: Daemons = field(default_factory=Daemons)
     warnings: list[str] = field(default_factory=list)
-
-    @property
-    def acts_through_backup(self) -> bool:
-        return self.head.host != next(iter(self.heads))
