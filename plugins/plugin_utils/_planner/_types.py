@@ -81,6 +81,8 @@ class Spank:
 
 @dataclass(frozen=True)
 class Plan:
+    """It has no methods or properties, because steps read it from the store field by field."""
+
     head: Head
     nodes: dict[str, Node]  # of the hosts that were surveyed
     monitoring: Monitoring

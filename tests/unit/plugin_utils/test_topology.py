@@ -136,6 +136,7 @@ def test_the_files_are_the_same_whichever_head_a_run_works_through():
         both.slurm,
         "head",
     )
+    assert (both.acts_through_backup, second.acts_through_backup) == (False, True)
     assert [line for line in both.files.slurm_conf if line.startswith("SlurmctldHost")] == [
         "SlurmctldHost=head(10.0.0.1)",
         "SlurmctldHost=head2(10.0.0.2)",
