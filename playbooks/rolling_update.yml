@@ -15,7 +15,8 @@
       ansible.builtin.import_role: { name: gpuops.slurm.rolling_update, tasks_from: pick, rolespec_validate: false }
 
 - name: Update them, a batch at a time
-  hosts: ~^rolling_update_due$
+  # In the inventory's order. That of the second group is the order in which the nodes happened to answer.
+  hosts: slurm_compute,&~^rolling_update_due$
   gather_facts: false
   strategy: *in_step
   become: true

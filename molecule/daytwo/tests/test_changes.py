@@ -137,7 +137,7 @@ def test_repair_stops_when_all_four_nodes_fail_and_one_command_lets_it_go_on(clu
     assert head.sh("gpuops repair") == "No incident is open."
 
 
-def test_a_rolling_update_stops_at_a_failure_and_goes_on_from_there(cluster, head, bystander):
+def test_a_rolling_update_stops_at_a_failure_and_goes_on_from_there(cluster, head, bystander, tmp_path):
     def booted():
         return [cluster[f"gpu0{number}"].sh("cat /proc/sys/kernel/random/boot_id") for number in (1, 2, 3, 4)]
 
@@ -151,7 +151,11 @@ def test_a_rolling_update_stops_at_a_failure_and_goes_on_from_there(cluster, hea
     update["repair"] = "off"  # or repair would take this node first, and give up on it
     cluster["gpu03"].stop_watching()
     cluster["gpu03"].fault("remap")
-    done, said = rebooted_by(lambda: cluster.refused(playbook="rolling_update", rolling_health_seconds=5, **update))
+    # As if gpu03 had answered first, which must not put it ahead of gpu02.
+    (quickest := tmp_path / "quickest.ini").write_text("[rolling_update_due]\ngpu03\n")
+    done, said = rebooted_by(
+        lambda: cluster.refused(f"-i{quickest}", playbook="rolling_update", rolling_health_seconds=5, **update)
+    )
     assert (done, "It failed, and stays drained" in said) == ([2, 3], True)
     assert cluster.node("gpu02") == "drained my cable"
     assert cluster.node("gpu03") == "drained gpuops: maintenance: rolling update"
