@@ -3,6 +3,7 @@
 import pytest
 
 from harness.cluster import Cluster
+from harness.repairs import Repairs
 from harness.runs import role
 from harness.waiting import until
 from lab import machines
@@ -22,7 +23,7 @@ def cluster(tmp_path_factory):
         for name, address in HOSTS.items():
             Cluster.start_machine(name, address, lab_gpus=8 * (name != "chief"))
         cluster = Cluster(directory / "hosts.ini", "chief")
-        names = "common nvidia_driver slurm_controller slurm_compute slurm_login dcgm job_hooks repair"
+        names = "common nvidia_driver slurm_controller slurm_compute slurm_login dcgm job_hooks"
         cluster.own_play(roles=list(map(role, names.split())))
         yield cluster
     finally:
@@ -34,7 +35,14 @@ def test_the_cluster_runs_a_gpu_job_and_its_hooks_keep_one_off_a_sick_gpu(cluste
     assert cluster.srun("-N2 --gres=gpu:8 nvidia-smi -L").count("GPU-") == 16
     cluster["own2"].fault("ecc", 0)
     until(lambda: cluster.node("own2").startswith("drained gpuops: "))
-    cluster.await_idle("own2")  # a reset cures it
+    cluster["own2"].fault("clear")
+    cluster.await_idle("own2")
+
+
+def test_repair_can_be_added_later(cluster):
+    cluster.own_play(roles=[role("repair")])
+    cluster["own2"].fault("ecc", 0)
+    Repairs(cluster).await_repaired("own2")
 
 
 def test_burn_in_names_a_bad_gpu(cluster, head):

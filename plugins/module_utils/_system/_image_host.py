@@ -11,6 +11,8 @@ from ._commands import run
 from ._host import Host
 
 LATER = Path("/usr/local/share/gpuops/boot")
+# The hooks leave a drained node to repair if they find its settings, so those must not come before its units.
+ONLY_AT_BOOT = ("/etc/systemd/system", "/etc/gpuops/repair.json")
 BLANKS = NAME, ADDRESS, CONTROLLER, GPUS = tuple(
     f"@GPUOPS_{word}@" for word in ("NAME", "ADDRESS", "CONTROLLER", "GPUS")
 )
@@ -19,7 +21,7 @@ BLANKS = NAME, ADDRESS, CONTROLLER, GPUS = tuple(
 class ImageHost(Host):
     def file(self, path: Path, content: str | bytes | None, **options: Any) -> None:
         has_blank = content is not None and any(blank.encode() in _files.as_bytes(content) for blank in BLANKS)
-        if content is not None and (has_blank or path.is_relative_to("/etc/systemd/system")):
+        if content is not None and (has_blank or any(map(path.is_relative_to, ONLY_AT_BOOT))):
             path, options = LATER / "files" / path.relative_to("/"), {**options, "save_original": False}
         super().file(path, content, **options)
 
