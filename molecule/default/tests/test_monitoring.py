@@ -81,6 +81,7 @@ def test_a_hardware_xid_pages_and_an_applications_does_not(cluster, head, gpu01,
     assert "reaches nobody" in cluster.refused("--limit=head", playbook="verify", verify_alert="info").said
     assert "was not delivered" in cluster.refused("--limit=head", playbook="verify", verify_alert="page").said
     head.sh("systemctl stop webhook")
+    assert "was not delivered" in cluster.refused("--limit=head", playbook="verify", verify_alert="warn").said
     cluster.site("--tags=alertmanager", "--limit=head")
 
 
