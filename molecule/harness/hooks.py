@@ -17,14 +17,16 @@ class Hooks:
         self.original = {node: node.sh(f"cat {SETTINGS}") + "\n" for node in self.nodes}
 
     def pause(self, *, watcher_too=True):
-        for node in self.nodes:
-            if watcher_too:
-                node.stop_watching()
-            node.sh(f'ln {HOOK} {HOOK}.real; sed -i "1a {PAUSE}" {HOOK}')
+        for node in self.nodes if watcher_too else ():
+            node.stop_watching()
+        self._begin_hook_with(PAUSE)
 
     def delay_epilog(self, seconds):
         """Until unpause()."""
         line = f"import os, time; time.sleep({seconds} * (os.environ.get('SLURM_SCRIPT_CONTEXT') == 'epilog_slurmd'))"
+        self._begin_hook_with(line)
+
+    def _begin_hook_with(self, line):
         for node in self.nodes:
             node.sh(f'ln {HOOK} {HOOK}.real; sed -i "1a {line}" {HOOK}')
 

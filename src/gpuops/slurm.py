@@ -163,3 +163,12 @@ def job_owner(job_id: int) -> int | None:
         if not result.status and (found := re.match(r"\s*(\d+)\s", result.output)):
             return int(found[1])
     return None
+
+
+def accounted(job: str, fields: str, *options: str) -> list[list[str]]:
+    """The job's rows in sacct; none without accounting. Only the last field may hold a "|"."""
+    arguments = ("--noheader", "--parsable2", f"--jobs={job}", f"--format={fields}", *options)
+    result = programs.attempt("sacct", *arguments, seconds=SECONDS, env={**PLAIN, "SLURM_BITSTR_LEN": "0"})
+    count = len(fields.split(","))
+    rows = (line.split("|", count - 1) for line in result.output.splitlines() if not result.status)
+    return [row for row in rows if len(row) == count]

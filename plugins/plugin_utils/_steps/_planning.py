@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -155,18 +156,22 @@ def lasting(overrides: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in overrides.items() if name not in _settings.marked("one_run")}
 
 
-def for_all_hosts(overrides: Mapping[str, Any]) -> dict[str, Any]:
+@functools.cache
+def settings_for_all_hosts() -> frozenset[str]:
     """Those that are cluster-wide, or that belong to a role which acts on one host whatever the play's hosts are."""
     central = (name for name, component in _components.declared().items() if component.runs_on)
-    names = {*_settings.marked("cluster_wide"), *(setting for role in central for setting in _settings.of_role(role))}
-    return {name: value for name, value in overrides.items() if name in names}
+    return frozenset(_settings.marked("cluster_wide")).union(*map(_settings.of_role, central))
+
+
+def _for_all_hosts(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in overrides.items() if name in settings_for_all_hosts()}
 
 
 def _shared_overrides(task: Task, application: Application, head: Survey) -> dict[str, Any]:
     """This role's and those of earlier ones. The head remembers them, so that the next role does not undo them."""
-    role, own = application.role, for_all_hosts(application.overrides)
+    role, own = application.role, _for_all_hosts(application.overrides)
     # The head may have noted its own settings already, and they must stay.
-    owned = list(for_all_hosts(dict.fromkeys(_settings.of_role(role))))
+    owned = [name for name in _settings.of_role(role) if name in settings_for_all_hosts()]
     change = _role_settings.Change(
         entry=role + _surveying.FOR_THE_CLUSTER, settings=lasting(own), owned=owned, components=None
     )
@@ -181,7 +186,7 @@ def _with_overrides(
     records: Mapping[str, Record],
     shared: Mapping[str, Any],
 ) -> Inventory:
-    now = _settings.as_variables(for_all_hosts(application.overrides))
+    now = _settings.as_variables(_for_all_hosts(application.overrides))
     earlier = {name: value for name, value in _settings.as_variables(shared).items() if name not in now}
     secret_names = _settings.as_variables(dict.fromkeys(_settings.secrets()))
     secrets = {name: value for name, value in task.variables.overrides.items() if name in secret_names}

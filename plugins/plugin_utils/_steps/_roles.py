@@ -66,11 +66,10 @@ def _remember(step: Step, *, on_host: bool) -> None:
         components = application.components
         own = own if application.role in components else {}
     elif not plan.alone:
-        shared = _planning.for_all_hosts(own)
-        own = {name: value for name, value in own.items() if name not in shared}
+        own = {name: value for name, value in own.items() if name not in _planning.settings_for_all_hosts()}
     owned = _settings.of_role(application.role)
     if task.host == plan.head.host and not plan.alone:  # the plan has seen to those that hold for all hosts
-        owned = [name for name in owned if name not in _planning.for_all_hosts(dict.fromkeys(owned))]
+        owned = [name for name in owned if name not in _planning.settings_for_all_hosts()]
     change = _role_settings.Change(entry=application.role, settings=own, owned=owned, components=components)
     before, after = _surveying.remember(task, task.host, step.own_survey.facts, change)
     if after != before and on_host:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from .. import programs, slurm
+from .. import slurm
 from ..errors import Failure
 
 
@@ -82,13 +82,7 @@ def may_have_run(entry: Entry) -> bool:
 
 
 def _accounted(name: str, *more: str) -> list[list[str]]:
-    fields = _SACCT.split(",")
-    options = ("--allocations", "--noheader", "--parsable2", f"--jobs={name}", f"--format={_SACCT}")
-    result = programs.attempt(
-        "sacct", *options, *more, seconds=slurm.SECONDS, env={**slurm.PLAIN, "SLURM_BITSTR_LEN": "0"}
-    )
-    rows = (line.split("|", len(fields) - 1) for line in result.output.splitlines() if not result.status)
-    return [row for row in rows if len(row) == len(fields) and row[0].isdecimal()]
+    return [row for row in slurm.accounted(name, _SACCT, "--allocations", *more) if row[0].isdecimal()]
 
 
 def _entry(row: list[str]) -> Entry:

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from .. import programs, slurm
+from .. import slurm
 from .queue import Entry
 
 LATE_SECONDS = 120  # a step may write while it is being ended, and a file server has its own clock
@@ -17,9 +17,7 @@ _FIELD = re.compile(r"%\d*([A-Za-z%])")
 
 def patterns(entry: Entry) -> list[str]:
     """For glob. A name without the job's id is left out, since other jobs may have written to that file."""
-    options = ("--noheader", "--parsable2", f"--jobs={entry.id}", "--format=JobIDRaw,State,WorkDir,SubmitLine")
-    result = programs.attempt("sacct", *options, seconds=slurm.SECONDS, env=slurm.PLAIN)
-    rows = [row for line in result.output.splitlines() if len(row := line.split("|", 3)) == 4]
+    rows = slurm.accounted(str(entry.id), "JobIDRaw,State,WorkDir,SubmitLine")
     directory = next((row[2] for row in rows if row[0] == str(entry.id)), "")
     failed = (row for row in rows if row[0].startswith(f"{entry.id}.") and row[1] != "COMPLETED")
     found = (_pattern(name, entry) for row in failed for name in _names(row[3].split()[1:]))
