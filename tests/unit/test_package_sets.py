@@ -10,7 +10,7 @@ from plugins.module_utils._system import _apt, _repository
 from plugins.module_utils._system._host import Host
 from plugins.module_utils._system._packages import manager
 from plugins.plugin_utils._model._paths import ROLES
-from plugins.plugin_utils._software import _pins
+from plugins.plugin_utils._software import _mirror, _pins
 from standins.description import DEVICE_IDS
 from support import distributions
 from support.planning import nvidia, plan
@@ -87,14 +87,14 @@ def with_nearest_builds(stack, groups):
     return packages
 
 
-def resolve_compute_node(apt, system, result):
+def resolve_compute_node(apt, system, result, others=None):
     stack, (kernel, compiler) = result.head.survey.nvidia, distributions.KERNELS[system]
     groups = [
         dict.fromkeys(stack.dcgm_packages, stack.dcgm_version),
         dict.fromkeys(_containers.TOOLKIT, stack.toolkit_version),
         stack.exporter_packages,
     ]
-    apt.offer([*distributions.everything_but_nvidia(system), *with_nearest_builds(stack, groups)])
+    apt.offer([*(others or distributions.everything_but_nvidia(system)), *with_nearest_builds(stack, groups)])
     pin = jinja2.Template((ROLES / "nvidia_driver/templates/preferences.j2").read_text())
     (apt.root / "etc/apt/preferences.d/driver").write_text(pin.render(survey=result.head.survey) + "\n")
     groups.append(dict.fromkeys(stack.driver.packages, stack.driver.to_install))
@@ -121,6 +121,20 @@ def test_a_gpu_node_resolves(apt, system, model, architecture):
     assert "docker.io" in installed or installed["podman"] >= "4.1"
     assert stack.exporter_image.rpartition(":")[2] in IMAGES["nvidia/k8s/dcgm-exporter"][1]
     assert result.warnings == []
+
+
+@pytest.mark.parametrize("system", ["debian 12", "debian 13", "ubuntu 24.04"])
+def test_a_mirror_of_the_listed_packages_has_all_that_the_vendors_packages_need(apt, system):
+    result, own = planned(system, "B200"), list(distributions.own_packages(system))
+    _, *listed = _mirror.lists(result.head.survey.settings, system, "x86_64")["distribution.txt"].splitlines()
+    kernel, compiler = distributions.KERNELS[system]
+    apt.offer(own)
+    mirrored = apt.would_install([*listed, f"linux-headers-{kernel}", compiler.rpartition("gnu-")[2]])
+    left_out = {package.name for package in own} - {*mirrored, *distributions.ON_EVERY_HOST}
+    available = [package for package in distributions.everything_but_nvidia(system) if package.name not in left_out]
+
+    assert "nvlsm" in resolve_compute_node(apt, system, result, available)
+    assert "musl" in apt.would_install([*of_kind(result, "monitoring"), "openssl", "apptainer", "gdrdrv-dkms"])
 
 
 @pytest.mark.parametrize("system", ["debian 12", "ubuntu 22.04", "ubuntu 24.04"])

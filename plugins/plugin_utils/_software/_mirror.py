@@ -36,7 +36,7 @@ def lists(settings: Settings, os: str, architecture: str) -> dict[str, str]:
     system = _system(os)
     nvidia = _nvidia.stack(settings, BARE, system, architecture)
     named = (item for role in _components.declared() for item in system.of_role(role).items())
-    packages = {name for key, names in named if key.endswith("packages") for name in names}
+    packages = {name for key, names in named if key.endswith(("packages", "also_mirror")) for name in names}
     slurm = dict(system.slurm[settings.slurm_packages])
     if not system.has_sackd and settings.slurm_packages == "distribution":
         del slurm["sackd"]

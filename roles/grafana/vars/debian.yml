@@ -1,2 +1,3 @@
 ---
 grafana_suite: stable main
+grafana_also_mirror: [adduser, musl, openssl]

@@ -22,7 +22,8 @@ COMPILERS = {"debian 12": (12, 11), "debian 13": (14, 13), "ubuntu 22.04": (11, 
 PLAIN = """adduser bash bsdmainutils containerd curl dbus fakeroot gawk gpg ibverbs-providers jq libc6-dev libcap2
 libcap2-bin libibumad3 libpmix-dev libstdc++6 login logrotate lshw mariadb-client munge musl nfs-common
 nfs-kernel-server nftables parallel passwd prometheus prometheus-alertmanager prometheus-node-exporter squashfs-tools
-systemd uidmap zstd ldap-utils libnss-sss libpam-sss lldpd sssd-ldap"""
+systemd uidmap zstd ldap-utils libnss-sss libpam-sss lldpd openssl sssd-ldap"""
+ON_EVERY_HOST = ("bash", "libc6", "libgcc-s1", "libstdc++6", "systemd")
 WITH_FIELDS = {
     "build-essential": "Depends: gcc, libc6-dev",
     "chrony": "Provides: time-daemon\nConflicts: time-daemon",

@@ -1,0 +1,2 @@
+---
+apptainer_also_mirror: [fakeroot, uidmap]

@@ -1,0 +1,2 @@
+---
+dcgm_also_mirror: [login, lshw, passwd]
