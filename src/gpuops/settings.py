@@ -52,6 +52,7 @@ class Settings:
     clique: str | None = None  # its NVLink domain, if that reaches beyond the node
     imex = False
     booted = False  # from an image
+    promised_gpus = 0  # how many Slurm expected of such a node when it joined
     private_jobs = False  # PrivateData names jobs
     # The site's own programs for slurm.conf's Prolog, Epilog and HealthCheckProgram.
     chained: Mapping[str, Sequence[str]] = {}

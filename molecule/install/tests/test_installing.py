@@ -126,7 +126,8 @@ def test_an_image_with_a_driver_boots_with_the_gpu_stack(cluster, more_inventory
         node.fault("missing", 7)
         machines.reboot("img1")
         until(lambda: "joined the cluster" in node.sh("journalctl -b -u gpuops-join"))
-        assert "the node has 7 GPUs, and Slurm expects 8" in node.run("gpuops health").stdout
+        without_slurm = node.run("SLURM_CONF=/dev/null gpuops health")
+        assert "the node has 7 GPUs, and Slurm expects 8" in without_slurm.stdout
         until(lambda: re.search("fatal: .*/dev/nvidia7", node.sh("journalctl -b -u slurmd")))
         node.fault("clear")
         machines.reboot("img1")

@@ -44,7 +44,11 @@ def join() -> str:
     addresses = _node_addresses()
     name = own_name(addresses, programs.run("hostname", "--all-ip-addresses", seconds=SECONDS).split())
     promised = slurm.node(name)
-    hooks: dict[str, Any] = {"gpus": _gpus(name, promised), "private_jobs": slurm.hides_jobs()}
+    hooks: dict[str, Any] = {
+        "gpus": _gpus(name, promised),
+        "promised_gpus": promised.gpus,
+        "private_jobs": slurm.hides_jobs(),
+    }
 
     # slurmd, NCCL and the reports all know a node by its host name.
     socket.sethostname(name)

@@ -7,7 +7,7 @@ import functools
 import os
 from collections.abc import Callable, Collection, Iterator
 
-from .. import files, paths, pci, processes, programs, slurm
+from .. import files, paths, pci, processes, programs, slurm, text
 from ..errors import Failure
 from ..findings import FAIL, INFO, REBOOT, WAIT, WARN, Finding, Gpu
 from ..settings import Settings
@@ -81,7 +81,8 @@ class Check:
             elif not reading and address not in self.bus.gpus:
                 yield self.gpu(address).finding(FAIL, "is missing from the PCI bus", REBOOT)
         if self.settings.gpus is None and len(self.expected) < (promised := _slurms_count(self.settings)):
-            yield Finding(FAIL, f"the node has {len(self.expected)} GPUs, and Slurm expects {promised}", remedy=REBOOT)
+            has = text.plural(len(self.expected), "GPU")
+            yield Finding(FAIL, f"the node has {has}, and Slurm expects {promised}", remedy=REBOOT)
 
     def _unanswered(self) -> Iterator[Finding]:
         for subject, error in self.answers.errors.items():
@@ -187,6 +188,8 @@ def _forbidden(path: str) -> bool:
 
 def _slurms_count(settings: Settings) -> int:
     """Asked once per boot, for a node that has no record."""
+    if settings.promised_gpus:
+        return settings.promised_gpus
     cache = paths.RUNTIME / "slurm-gpus.json"
     known = files.load_or_empty(cache)
     if not known and programs.installed("scontrol"):

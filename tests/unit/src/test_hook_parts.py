@@ -114,3 +114,13 @@ def test_an_a100_behind_nvswitches_needs_fabric_manager(node_paths, monkeypatch,
     node = check.Check(Settings())
     node.answers = nvml.Answers({"0000:1a:00.0": {"fabric": None, "nvlinks_up": None}}, {})
     assert any("Fabric Manager is not running" in finding.message for finding in node._nvlinks()) == fails
+
+
+def test_a_booted_node_misses_its_gpu_also_while_slurm_does_not_answer(node_paths, monkeypatch):
+    monkeypatch.setattr(pci, "read", lambda: pci.Bus({"0000:1a:00.0": True}, []))
+    monkeypatch.setenv("PATH", "")
+    node = check.Check(Settings(node_name="img1", promised_gpus=2))
+    node.answers = nvml.Answers({"0000:1a:00.0": {"uuid": "GPU-0"}}, {})
+    assert [(its.severity, its.message) for its in node.count()] == [
+        ("fail", "the node has 1 GPU, and Slurm expects 2")
+    ]
