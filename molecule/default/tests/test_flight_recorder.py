@@ -15,6 +15,13 @@ from lab.podman import podman
 ROOT = "/home/nccl-inspector"
 NEWER_DUMP, DUMP, PIPE = "TORCH_FR_DUMP_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
 END = "stop-$SLURM_JOB_ID"
+DRIVER = """
+import os, subprocess, sys, time
+first = subprocess.Popen(["torch-app", "--children", "2", "--late", "1", sys.argv[1]])
+while open(f"slurm-{os.environ['SLURM_JOB_ID']}.out").read().count(" is pid ") < 2:
+    time.sleep(0.1)
+sys.exit(subprocess.call(["torch-app", "--children", "2", sys.argv[1]]) or first.wait())
+"""
 
 
 def variables(output):
@@ -64,9 +71,39 @@ def test_the_report_says_how_the_late_ranks_gpu_fared_in_those_minutes(cluster, 
     assert finish(head, job) == "COMPLETED"
 
 
-def test_two_launchers_in_one_step_both_run_and_are_told_apart(cluster, head):
-    first = f"torch-app --children 2 --late 1 {END} & until grep -q 'rank 1' slurm-$SLURM_JOB_ID.out; do sleep .1; done"
-    job = training(cluster, "--gres=gpu:2", f"{first}; torch-app --children 2 {END} && wait $!", 4)
+@pytest.mark.parametrize("start", ["", "srun"], ids=["in the batch script", "in a step"])
+def test_launchers_side_by_side_share_no_pipe_and_the_report_says_so(cluster, head, start):
+    """PyTorch ends a program whose pipe another one makes at the same moment."""
+    sweep = f"printenv {DUMP} {PIPE}; for n in 1 2; do torch-app --children 2 {END} & done; wait"
+    head.write("/home/user1/slurm-sweep.sh", sweep)
+    job = training(cluster, "--gres=gpu:2", f"{start} bash slurm-sweep.sh", 4)
+    said = head.run(f"gpuops nccl report {job.id}", "user1").stderr
+    assert finish(head, job) == "COMPLETED"
+    assert (ROOT in job.output, "/dev/shm" in job.output, "start each program with srun" in said) == (True, False, True)
+
+
+def test_programs_side_by_side_can_be_asked_if_each_is_a_step(cluster, head):
+    step = f"srun --overlap torch-app --children 2 {END}"
+    job = training(cluster, "--gres=gpu:2", f"{step} & {step}; wait", 4)
+    report = json.loads(head.sh(f"gpuops nccl report {job.id} --json", "user1"))
+    assert (report["flight_recorder_dumps"], finish(head, job)) == (4, "COMPLETED")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "APPTAINER_NO_MOUNT=home,dev srun env",
+        "SINGULARITY_NO_MOUNT=dev srun env",
+        "srun sh -c env apptainer exec --no-mount dev",
+    ],
+)
+def test_a_container_that_will_lack_shared_memory_gets_no_pipe(head, command):
+    assert set(variables(head.sh(command, "user1"))) == {DUMP}
+
+
+def test_two_launchers_that_a_program_starts_both_run_and_are_told_apart(cluster, head):
+    head.write("/home/user1/slurm-driver.py", DRIVER)
+    job = training(cluster, "--gres=gpu:2", f"python3 slurm-driver.py {END}", 4)
     report = json.loads(head.sh(f"gpuops nccl report {job.id} --json", "user1"))
     assert finish(head, job) == "COMPLETED"
     (late,) = report["stragglers"]

@@ -4,6 +4,7 @@
  * room there, and there is no directory that could be missing.
  */
 #include "gpuops.h"
+#include "task_command.h"
 
 #include <glob.h>
 #include <poll.h>
@@ -24,6 +25,7 @@ enum { PATIENCE_MS = 2000, LEAST_FREE_INODES = 1024 };
 static const char *root;
 static unsigned long long least_free_mb;
 static char directory[MAX_VALUE], pipes[64];
+static uint32_t job_id, step_id;
 static bool own_pipe;
 
 void flight_register(int argc, char **argv)
@@ -36,28 +38,32 @@ void flight_register(int argc, char **argv)
 }
 
 /* In a child, since a file server that does not answer must not hold up a job that never asked for this. */
-static void make_directory(spank_t spank, uint32_t job, uint32_t step)
+static bool find_in_time(bool (*find)(spank_t, char *), spank_t spank, char path[MAX_VALUE])
 {
     int ends[2];
     pid_t child;
 
+    memset(path, 0, MAX_VALUE);
     if (pipe(ends) != 0)
-        return;
-    if ((child = fork()) == 0) {
-        bool made = !dumps_nearly_full(root, least_free_mb) && dumps_make_in_root(root, spank, job, step, directory);
-
-        _exit(made && write(ends[1], directory, strlen(directory)) < 0);
-    }
+        return false;
+    if ((child = fork()) == 0)
+        _exit(find(spank, path) && write(ends[1], path, strlen(path)) < 0);
     close(ends[1]);
     if (child > 0) {
         bool in_time = poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, PATIENCE_MS) > 0;
 
-        if (!in_time || read(ends[0], directory, sizeof directory - 1) <= 0)
-            *directory = '\0';
+        if (!in_time || read(ends[0], path, MAX_VALUE - 1) <= 0)
+            *path = '\0';
         kill(child, SIGKILL);
         waitpid(child, NULL, in_time ? 0 : WNOHANG);
     }
     close(ends[0]);
+    return *path;
+}
+
+static bool make_directory(spank_t spank, char *path)
+{
+    return !dumps_nearly_full(root, least_free_mb) && dumps_make_in_root(root, spank, job_id, step_id, path);
 }
 
 void flight_prepare(spank_t spank, uint32_t job, uint32_t step)
@@ -67,8 +73,10 @@ void flight_prepare(spank_t spank, uint32_t job, uint32_t step)
     if (!root || job_variable(spank, DUMP, value) || job_variable(spank, NEWER_DUMP, value))
         return;
     own_pipe = job_variable(spank, PIPE, value);
+    job_id = job;
+    step_id = step;
     snprintf(pipes, sizeof pipes, PIPES "/gpuops-%u.%u-", job, step);
-    make_directory(spank, job, step);
+    find_in_time(make_directory, spank, directory);
 }
 
 static bool pipes_can_be_made(void)
@@ -79,11 +87,33 @@ static bool pipes_can_be_made(void)
            (!space.f_files || space.f_favail > LEAST_FREE_INODES);
 }
 
+static bool leaves_out_dev(spank_t spank, const char *variable)
+{
+    char mounts[MAX_VALUE];
+
+    return job_variable(spank, variable, mounts) && strstr(mounts, "dev");
+}
+
+static bool name_pipe(spank_t spank, char *path)
+{
+    unsigned long long token;
+    char **argv;
+    int argc;
+
+    if (!pipes_can_be_made() || leaves_out_dev(spank, "APPTAINER_NO_MOUNT") ||
+        leaves_out_dev(spank, "SINGULARITY_NO_MOUNT"))
+        return false;
+    if (spank_get_item(spank, S_JOB_ARGV, &argc, &argv) != ESPANK_SUCCESS || !task_command_allows_pipe(argc, argv))
+        return false;
+    /* A name that another user could guess and take first would end the job. */
+    return getrandom(&token, sizeof token, GRND_NONBLOCK) == sizeof token &&
+           snprintf(path, MAX_VALUE, "%s%llx-", pipes, token) > 0;
+}
+
 /* By now the task is in its container, and sees what PyTorch will. */
 void flight_plan(spank_t spank)
 {
     char host[256] = "", value[MAX_VALUE + 512];
-    unsigned long long token;
     uint32_t task = 0;
 
     if (!*directory || access(directory, W_OK | X_OK) != 0)
@@ -92,11 +122,8 @@ void flight_plan(spank_t spank)
     gethostname(host, sizeof host - 1);
     snprintf(value, sizeof value, "%s/%s.task%u.rank_", directory, host, task);
     variables_plan(DUMP, value);
-    /* A name that another user could guess and take first would end the job. */
-    if (!own_pipe && pipes_can_be_made() && getrandom(&token, sizeof token, GRND_NONBLOCK) == sizeof token) {
-        snprintf(value, sizeof value, "%s%llx-", pipes, token);
+    if (!own_pipe && find_in_time(name_pipe, spank, value))
         variables_plan(PIPE, value);
-    }
 }
 
 /* PyTorch leaves its pipes behind. */

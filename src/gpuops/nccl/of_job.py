@@ -14,6 +14,7 @@ from ..jobs.sources import Sources
 from ..shared import hostlist
 from ..text import MAX_NAMED, plural, some
 from . import report, store, verdict
+from .flight.asking import NOBODY_LISTENS
 
 READING_SECONDS = 6 * 3600
 
@@ -72,10 +73,7 @@ def _ask(sources: Sources, job_id: int) -> list[str]:
             "or not mounted in the job's container."
         )
     if not asked and not answers.silent:
-        notes.append(
-            "No process of the job could be asked for a Flight Recorder dump. That takes PyTorch with NCCL, "
-            "and the TORCH_ variables that the job was started with."
-        )
+        notes.append(NOBODY_LISTENS)
     return notes
 
 

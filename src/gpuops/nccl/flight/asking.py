@@ -20,6 +20,11 @@ from ... import child, files, processes, programs
 
 # A process's first dump imports the code that names its frames, which was seen to take 9 s.
 ROUND_SECONDS, SECONDS = 25, 55
+NOBODY_LISTENS = (
+    "No process of the job could be asked for a Flight Recorder dump. That takes PyTorch with NCCL, and the TORCH_ "
+    "variables that the job was started with. A script that runs programs side by side, as with &, gets no pipe to "
+    "ask through; start each program with srun."
+)
 _PIPE = re.compile(r"/dev/shm/gpuops-\d+\.\d+-[0-9a-f]+-(\d+)\.pipe(?: \(deleted\))?")
 _PREFIX = re.compile(rb"(?:^|\0)TORCH_NCCL_DEBUG_INFO_TEMP_FILE=(/[^\0]*\.task\d+\.rank_)\0")
 _OWN_PREFIX = re.compile(rb"(?:^|\0)TORCH_FR_DUMP_TEMP_FILE=")  # the job has chosen a place that we do not read

@@ -12,6 +12,7 @@ from typing import Any
 from ...errors_in_output import PEER_GONE, TIMEOUT, TOLD, Error
 from ...jobs.nodes import Answers
 from ...text import MAX_NAMED, plural, some
+from ..flight.asking import NOBODY_LISTENS
 from ..flight.reader import Origin
 from . import ranks, ras, verdict
 from .verdict import Answer, Evidence
@@ -33,9 +34,7 @@ def judge(ask: Callable[[str], Answers], errors: Callable[[], list[Error]]) -> A
     ]
     by_nccl = all(counts) and _launched(counts[1]) > _launched(counts[0])
     if not programs:
-        missing.append(
-            "No process could be asked for a dump. That takes PyTorch with NCCL, and the job's TORCH_ variables."
-        )
+        missing.append(NOBODY_LISTENS)
         behind = list(ras.remarks(counts[1]))[:MAX_NAMED]
         return verdict.judge(Evidence(errors=said, missing=missing, live=True, progressed=by_nccl, behind=behind))
     answers = []

@@ -1,0 +1,99 @@
+"""Which commands get Flight Recorder's pipe. The SPANK plugin's own code decides, built into a small program."""
+
+import subprocess
+
+import pytest
+
+from plugins.plugin_utils._model._paths import ROLES
+
+SOURCES = ROLES / "spank_plugin/files"
+MAIN = """
+#include "task_command.h"
+int main(int argc, char **argv) { return !task_command_allows_pipe(argc - 1, argv + 1); }
+"""
+TRAIN = "torchrun --standalone --nproc-per-node=8 train.py --tensor-parallel-size 2 --mode parallel --lr 1"
+SWEEP = 'for gpu in 0 1 2 3; do\n  CUDA_VISIBLE_DEVICES=$gpu vllm serve m >"$gpu.log" 2>&1 &\ndone\nwait'
+ONE_PROGRAM = [
+    TRAIN,
+    f"#SBATCH --job-name=R&D\n  # {TRAIN} &\n{TRAIN}",
+    f"cd run && {TRAIN} 2>&1 | tee log || echo failed >&2",
+    f"{TRAIN} && wait",
+    f"{TRAIN} &>log; {TRAIN} |& tee log",
+    f"trap 'kill $pid' USR1\n{TRAIN} &\npid=$!\nwait $pid",
+    f"nvidia-smi dmon \\\n  -s u >gpus.log 2>&1 &\n{TRAIN}",
+    f"nodes=$(scontrol show hostnames | xargs)\n{TRAIN}",
+    f"apptainer exec --nv --no-mount home,tmp /images/dev.sif {TRAIN}",
+]
+UNSAFE = [
+    SWEEP,
+    f"{TRAIN} & {TRAIN}",
+    f"{TRAIN}&\n{TRAIN}&\nwait",
+    f"({TRAIN}) 2>&1 & {TRAIN} && wait $!",
+    f"nohup {TRAIN} &>log &\n{TRAIN}",
+    f'echo "run #1"; {TRAIN} & {TRAIN}',
+    f"nvidia-smi -L; {TRAIN} & {TRAIN}",
+    f"nvidia-smi -L && {TRAIN} & {TRAIN}",
+    f"nvidia-smi\n{TRAIN} &\n{TRAIN}",
+    f"seq 8 | xargs -n1 -P8 {TRAIN}",
+    f"seq 8 | xargs \\\n  --max-procs=8 {TRAIN}",
+    f"parallel -j8 {TRAIN} ::: 1 2",
+    f"cd sweep && parallel {TRAIN} ::: 1 2",
+    "/opt/venv/bin/ray start --block",
+    f"apptainer exec --no-mount home,dev image.sif {TRAIN}",
+    f"singularity exec --no-mount=dev image.sif {TRAIN}",
+    f"export APPTAINER_NO_MOUNT=dev\napptainer exec image.sif {TRAIN}",
+]
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    built = tmp_path_factory.mktemp("task-command") / "judge"
+    compiler = ["gcc", "-std=gnu11", "-Wall", "-Wextra", "-Werror", f"-I{SOURCES}", "-o", built]
+    subprocess.run([*compiler, SOURCES / "task_command.c", "-xc", "-"], input=MAIN, text=True, check=True)
+    return built
+
+
+@pytest.fixture
+def gets_pipe(program, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *command: {0: True, 1: False}[subprocess.run([program, *command], timeout=60).returncode]
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"), [*((text, True) for text in ONE_PROGRAM), *((text, False) for text in UNSAFE)]
+)
+def test_a_script_is_judged_alike_wherever_it_stands(gets_pipe, tmp_path, script, expected):
+    (tmp_path / "slurm_script").write_text(f"#!/usr/bin/env bash\n{script}\n")
+    (tmp_path / "inner.sh").write_bytes(b"\xef\xbb\xbf\r\n# caf\xe9\r\n" + script.encode())
+    (tmp_path / "outer.sh").write_text("set -e; ./inner.sh 3")
+    commands = [(tmp_path / "slurm_script",), ("bash", "inner.sh"), ("./outer.sh",), ("bash", "-lc", f":\n{script}")]
+    assert [gets_pipe(*command) for command in commands] == [expected] * len(commands)
+
+
+@pytest.mark.parametrize("command", [("ray", "start"), ("xargs", "-P", "8"), ("sh", "-c", "parallel train ::: 1 2")])
+def test_a_steps_own_program_counts(gets_pipe, command):
+    assert not gets_pipe(*command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("bash", "my sweep.sh"), ("bash", "-e", "my sweep.sh"), ("bash", "sweep.slurm"), ("sh", "-c", "bash './实验.sh'")],
+)
+def test_a_script_is_found_whatever_its_name(gets_pipe, tmp_path, command):
+    for name in ("my sweep.sh", "sweep.slurm", "实验.sh"):
+        (tmp_path / name).write_text(f"#!/bin/bash\n{SWEEP}")
+    assert not gets_pipe(*command)
+
+
+def test_only_shell_scripts_that_the_task_runs_are_read(gets_pipe, tmp_path):
+    (tmp_path / "train.py").write_text("#!/usr/bin/env python3\nmask = causal & padding\n#!/bin/sh\n")
+    (tmp_path / "conda.sh").write_text(SWEEP)
+    (tmp_path / "job.sh").write_text("source conda.sh\n. ./conda.sh; ./train.py; ./missing.sh; ./fifo.sh; ./job.sh")
+    subprocess.run(["mkfifo", "fifo.sh"], check=True)
+    assert (gets_pipe("./train.py"), gets_pipe("/bin/true"), gets_pipe("./job.sh")) == (True, True, True)
+
+
+def test_a_script_that_is_too_long_to_judge_gets_no_pipe(gets_pipe, tmp_path):
+    for size, expected in ((256 * 1024, True), (256 * 1024 + 1, False)):
+        (tmp_path / "job.sh").write_text(TRAIN.ljust(size))
+        assert gets_pipe("./job.sh") == expected
