@@ -80,8 +80,18 @@ class Check:
                 yield self.gpu(address).finding(FAIL, "fell off the bus", REBOOT)
             elif not reading and address not in self.bus.gpus:
                 yield self.gpu(address).finding(FAIL, "is missing from the PCI bus", REBOOT)
-        if self.settings.gpus is None and len(self.expected) < (promised := _slurms_count(self.settings)):
-            has = text.plural(len(self.expected), "GPU")
+        if self.settings.gpus is None:
+            yield from self._count_against_slurms()
+
+    def _count_against_slurms(self) -> Iterator[Finding]:
+        has = text.plural(len(self.expected), "GPU")
+        try:
+            promised = _slurms_count(self.settings)
+        except Failure as failure:
+            if self.expected:  # a login host is no node of Slurm's
+                yield Finding(WARN, f"the node has {has}, and Slurm did not say how many it expects: {failure}")
+            return
+        if len(self.expected) < promised:
             yield Finding(FAIL, f"the node has {has}, and Slurm expects {promised}", remedy=REBOOT)
 
     def _unanswered(self) -> Iterator[Finding]:
@@ -193,7 +203,7 @@ def _slurms_count(settings: Settings) -> int:
     cache = paths.RUNTIME / "slurm-gpus.json"
     known = files.load_or_empty(cache)
     if not known and programs.installed("scontrol"):
+        known = {"gpus": slurm.node(slurm.node_name(settings)).gpus}
         with contextlib.suppress(Failure, OSError):
-            known = {"gpus": slurm.node(slurm.node_name(settings)).gpus}
             files.save(cache, known)
     return int(known.get("gpus", 0))

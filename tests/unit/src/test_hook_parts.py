@@ -124,3 +124,14 @@ def test_a_booted_node_misses_its_gpu_also_while_slurm_does_not_answer(node_path
     assert [(its.severity, its.message) for its in node.count()] == [
         ("fail", "the node has 1 GPU, and Slurm expects 2")
     ]
+
+
+def test_a_node_without_a_record_says_that_slurm_did_not_give_its_count(node_paths, monkeypatch, tmp_path):
+    monkeypatch.setattr(pci, "read", lambda: pci.Bus({"0000:1a:00.0": True}, []))
+    (tmp_path / "scontrol").write_text("#!/bin/sh\necho 'Unable to contact slurm controller' >&2; exit 1\n")
+    (tmp_path / "scontrol").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    node = check.Check(Settings())
+    node.answers = nvml.Answers({"0000:1a:00.0": {"uuid": "GPU-0"}}, {})
+    (finding,) = node.count()
+    assert (finding.severity, "Unable to contact slurm controller" in finding.message) == ("warn", True)
