@@ -21,6 +21,7 @@ ONE_PROGRAM = [
     f"{TRAIN} &>log; {TRAIN} |& tee log",
     f"trap 'kill $pid' USR1\n{TRAIN} &\npid=$!\nwait $pid",
     f"nvidia-smi dmon \\\n  -s u >gpus.log 2>&1 &\n{TRAIN}",
+    f'nohup timeout 1h nvidia-smi -l 1 &\n{TRAIN} &\nPID="$!"\nwait',
     f"nodes=$(scontrol show hostnames | xargs)\n{TRAIN}",
     f"apptainer exec --nv --no-mount home,tmp /images/dev.sif {TRAIN}",
 ]
@@ -38,6 +39,12 @@ UNSAFE = [
     f"seq 8 | xargs \\\n  --max-procs=8 {TRAIN}",
     f"parallel -j8 {TRAIN} ::: 1 2",
     f"cd sweep && parallel {TRAIN} ::: 1 2",
+    "nohup parallel <commands",
+    "cat commands | parallel",
+    f"for n in 0 1; do\nCUDA_VISIBLE_DEVICES=$(nvidia-smi -i $n --query-gpu=uuid) {TRAIN} &\ndone",
+    f"{TRAIN} &\nwait-for-it localhost:8000\n{TRAIN}",
+    f"source env.sh;{TRAIN} & {TRAIN}",
+    "CUDA_VISIBLE_DEVICES=0 uv run ray start --head",
     "/opt/venv/bin/ray start --block",
     f"apptainer exec --no-mount home,dev image.sif {TRAIN}",
     f"singularity exec --no-mount=dev image.sif {TRAIN}",
@@ -77,11 +84,16 @@ def test_a_steps_own_program_counts(gets_pipe, command):
 
 @pytest.mark.parametrize(
     "command",
-    [("bash", "my sweep.sh"), ("bash", "-e", "my sweep.sh"), ("bash", "sweep.slurm"), ("sh", "-c", "bash './实验.sh'")],
+    [
+        ("env", "A=1", "./my sweep.sh"),
+        ("bash", "--login", "-e", "sweep"),
+        ("sh", "-c", "source env.sh;./sweep.slurm"),
+        ("sh", "-c", "bash './实验.sh'"),
+    ],
 )
 def test_a_script_is_found_whatever_its_name(gets_pipe, tmp_path, command):
-    for name in ("my sweep.sh", "sweep.slurm", "实验.sh"):
-        (tmp_path / name).write_text(f"#!/bin/bash\n{SWEEP}")
+    for name in ("my sweep.sh", "sweep", "sweep.slurm", "实验.sh"):
+        (tmp_path / name).write_text(SWEEP)
     assert not gets_pipe(*command)
 
 
@@ -90,10 +102,17 @@ def test_only_shell_scripts_that_the_task_runs_are_read(gets_pipe, tmp_path):
     (tmp_path / "conda.sh").write_text(SWEEP)
     (tmp_path / "job.sh").write_text("source conda.sh\n. ./conda.sh; ./train.py; ./missing.sh; ./fifo.sh; ./job.sh")
     subprocess.run(["mkfifo", "fifo.sh"], check=True)
-    assert (gets_pipe("./train.py"), gets_pipe("/bin/true"), gets_pipe("./job.sh")) == (True, True, True)
+    commands = [("./train.py",), ("bash", "-c", "./train.py"), ("/bin/true",), ("./job.sh",)]
+    assert [gets_pipe(*command) for command in commands] == [True] * len(commands)
 
 
 def test_a_script_that_is_too_long_to_judge_gets_no_pipe(gets_pipe, tmp_path):
     for size, expected in ((256 * 1024, True), (256 * 1024 + 1, False)):
         (tmp_path / "job.sh").write_text(TRAIN.ljust(size))
         assert gets_pipe("./job.sh") == expected
+
+
+def test_a_script_counts_once_and_too_many_get_no_pipe(gets_pipe, tmp_path):
+    for number in range(33):
+        (tmp_path / f"{number}.sh").write_text(f"./{number + 1}.sh; " * 50)
+    assert (gets_pipe("./1.sh"), gets_pipe("./0.sh")) == (True, False)

@@ -15,6 +15,18 @@ from lab.podman import podman
 ROOT = "/home/nccl-inspector"
 NEWER_DUMP, DUMP, PIPE = "TORCH_FR_DUMP_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
 END = "stop-$SLURM_JOB_ID"
+LEASE = """
+import fcntl, signal, time
+signal.signal(signal.SIGIO, signal.SIG_IGN)
+fcntl.fcntl(file := open("/run/silent.sh", "r+"), fcntl.F_SETLEASE, fcntl.F_WRLCK)
+time.sleep(99)
+"""
+WAIT = """
+import os
+os.system("env")
+try: print(os.wait())
+except ChildProcessError: print("no child")
+"""
 DRIVER = """
 import os, subprocess, sys, time
 first = subprocess.Popen(["torch-app", "--children", "2", "--late", "1", sys.argv[1]])
@@ -99,6 +111,18 @@ def test_programs_side_by_side_can_be_asked_if_each_is_a_step(cluster, head):
 )
 def test_a_container_that_will_lack_shared_memory_gets_no_pipe(head, command):
     assert set(variables(head.sh(command, "user1"))) == {DUMP}
+
+
+def test_a_script_that_cannot_be_read_in_time_costs_the_job_only_its_pipe(head, gpu01):
+    """A lease holds up whoever opens the file, as a silent file server does."""
+    gpu01.write("/run/lease.py", LEASE)
+    gpu01.sh("touch /run/silent.sh; systemd-run --unit=lease python3 /run/lease.py")
+    try:
+        until(lambda: "LEASE" in gpu01.sh("cat /proc/locks"))
+        output = head.sh(f"srun -w gpu01 python3 -c '{WAIT}' /run/silent.sh", "user1")
+    finally:
+        gpu01.sh("systemctl stop lease")
+    assert (set(variables(output)), output.splitlines()[-1]) == ({DUMP}, "no child")
 
 
 def test_two_launchers_that_a_program_starts_both_run_and_are_told_apart(cluster, head):

@@ -6,6 +6,7 @@
 #include "gpuops.h"
 #include "task_command.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <poll.h>
 #include <signal.h>
@@ -20,7 +21,7 @@
 #define NEWER_DUMP "TORCH_FR_DUMP_TEMP_FILE"
 #define PIPE "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
 
-enum { PATIENCE_MS = 2000, LEAST_FREE_INODES = 1024 };
+enum { PATIENCE_SECONDS = 2, LEAST_FREE_INODES = 1024 };
 
 static const char *root;
 static unsigned long long least_free_mb;
@@ -37,7 +38,20 @@ void flight_register(int argc, char **argv)
     }
 }
 
-/* In a child, since a file server that does not answer must not hold up a job that never asked for this. */
+static void end_after_patience(void)
+{
+    sigset_t none;
+
+    sigemptyset(&none);
+    signal(SIGALRM, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    alarm(PATIENCE_SECONDS);
+}
+
+/*
+ * In another process, since a file server that does not answer must not hold up a job that never asked for this.
+ * It is a grandchild, so that the job's program never inherits it and takes it for a worker that has died.
+ */
 static bool find_in_time(bool (*find)(spank_t, char *), spank_t spank, char path[MAX_VALUE])
 {
     int ends[2];
@@ -46,17 +60,18 @@ static bool find_in_time(bool (*find)(spank_t, char *), spank_t spank, char path
     memset(path, 0, MAX_VALUE);
     if (pipe(ends) != 0)
         return false;
-    if ((child = fork()) == 0)
+    if ((child = fork()) == 0) {
+        if (fork() != 0)
+            _exit(0);
+        end_after_patience();
         _exit(find(spank, path) && write(ends[1], path, strlen(path)) < 0);
-    close(ends[1]);
-    if (child > 0) {
-        bool in_time = poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, PATIENCE_MS) > 0;
-
-        if (!in_time || read(ends[0], path, MAX_VALUE - 1) <= 0)
-            *path = '\0';
-        kill(child, SIGKILL);
-        waitpid(child, NULL, in_time ? 0 : WNOHANG);
     }
+    close(ends[1]);
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    if (poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, PATIENCE_SECONDS * 1000) <= 0 ||
+        read(ends[0], path, MAX_VALUE - 1) <= 0)
+        *path = '\0';
     close(ends[0]);
     return *path;
 }
