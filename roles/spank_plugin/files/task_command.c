@@ -34,8 +34,8 @@ static const char *const HARMLESS[] = {
 
 static const char *const SIGNS[] = {
     "(^|[^&|])&([^&]|$)",
-    WORD "xargs [^|;]*(-\\w*P|--max-procs)",
-    WORD "parallel( [^|;]*)? (-j|--jobs|-a |:::|<)|\\| *parallel\\b",
+    WORD "xargs [^|;&]*(-\\w*P|--max-procs)",
+    WORD "parallel( [^|;&]*)? (-j|--jobs|-a |:::|<)|\\| *parallel\\b",
     WORD "ray +start\\b",
     "(--no-mount[= ]+|_NO_MOUNT=)\\S*\\bdev\\b", /* Apptainer then has no /dev/shm */
 };
