@@ -85,6 +85,18 @@ def test_a_pyxis_for_another_slurm_is_not_installed(cluster, head):
     assert "FROM_IMAGE" in cluster.srun(f"--container-image={make_image(head)} env")
 
 
+def test_a_service_that_is_stopped_while_it_starts_leaves_no_container(gpu02):
+    """As when a GPU is reset straight after a boot. podman loses a SIGTERM for a moment, which this prolongs."""
+    slow = '#!/bin/sh\n[ "$1" != run ] || { trap "" TERM; touch /run/starting; sleep 2; }\nexec /usr/bin/podman "$@"\n'
+    gpu02.write("/usr/local/bin/podman", slow, "755")
+    try:
+        gpu02.sh("systemctl restart dcgm-exporter; until rm /run/starting; do sleep 0.1; done")
+        gpu02.sh("systemctl stop dcgm-exporter")
+        assert gpu02.sh("podman ps --quiet") == ""
+    finally:
+        gpu02.sh("rm /usr/local/bin/podman; systemctl start dcgm-exporter")
+
+
 @pytest.mark.long
 def test_a_service_runs_as_a_unit_and_a_broken_change_is_taken_back(cluster, gpu01, tmp_path):
     gpu01.sh(f"tar -C {make_image(gpu01)} -c . | podman import - localhost/standin:1; mkdir -p /run/service")
