@@ -33,6 +33,7 @@ CREATE TABLE line AS SELECT
     CASE WHEN header.id IS NOT NULL THEN hash(header.id) END AS comm,
     header.rank AS rank, header.n_ranks AS ranks, header.nnodes AS nodes,
     metadata.hostname AS host, metadata.pid AS pid, metadata.dump_timestamp_us AS written,
+    hash(file, comm, rank, ranks, host, pid) AS writer,  -- one number joins faster than these
     header.comm_name IS NOT NULL OR dump_stats IS NOT NULL AS has_ring,
     dump_stats IS NOT NULL AS marker, proxy_trace IS NOT NULL AS trace,
     coalesce(TRY_CAST(coalesce(coll_perf.coll, p2p_perf.p2p) AS operation), 'Invalid'::operation) AS operation,
@@ -55,20 +56,22 @@ FROM read_json($files, format = 'newline_delimited', ignore_errors = true, filen
 _INHERIT = """
 CREATE OR REPLACE TABLE line AS
 WITH numbered AS (SELECT rowid AS position, * FROM line)
-SELECT file, m.comm, m.rank, m.ranks, m.nodes, m.host, m.pid, m.written, m.has_ring,
+SELECT file, m.comm, m.rank, m.ranks, m.nodes, m.host, m.pid, m.written, m.writer, m.has_ring,
     l.marker, l.trace, l.operation, l.sn, l.bytes, l.us, l.latency
 FROM (FROM numbered WHERE comm IS NULL) l ASOF LEFT JOIN (FROM numbered WHERE marker) m USING (file, position)
 UNION ALL FROM line WHERE comm IS NOT NULL
 """
-_WHOLE = "comm IS NOT NULL AND rank >= 0 AND ranks > rank AND host IS NOT NULL AND pid IS NOT NULL AND sn IS NOT NULL"
+_MEASURED = "sn IS NOT NULL AND us >= 0"
+_WHOLE = f"comm IS NOT NULL AND rank >= 0 AND ranks > rank AND host IS NOT NULL AND pid IS NOT NULL AND {_MEASURED}"
+_RECENT = "coalesce(written, 0) >= getvariable('since')"
 _TABLES = f"""
-CREATE VIEW recent AS FROM line
-WHERE {_WHOLE} AND us >= 0 AND coalesce(written, 0) >= getvariable('since');
+CREATE VIEW recent AS FROM line WHERE {_WHOLE} AND {_RECENT};
 
 -- One rank of one communicator. A communicator's id can come again in another step, whose folder then tells them apart.
 CREATE TABLE member AS
 WITH found AS (
-    SELECT file, comm, rank, host, pid, any_value(ranks) AS ranks, coalesce(any_value(nodes), 1) AS nodes,
+    SELECT writer, any_value(COLUMNS(['file', 'comm', 'rank', 'ranks', 'host', 'pid'])),
+        coalesce(any_value(nodes), 1) AS nodes,
         min(written) AS first, max(written) AS last, bool_or(has_ring) AS has_ring
     FROM recent GROUP BY ALL
 ), placed AS (
@@ -81,7 +84,7 @@ FROM placed;
 
 CREATE VIEW record AS
 SELECT member, communicator, operation, sn, bytes, us, latency, written
-FROM recent JOIN member USING (file, comm, rank, host, pid);
+FROM (FROM line WHERE {_MEASURED} AND {_RECENT}) JOIN member USING (writer);
 """
 
 
@@ -92,6 +95,9 @@ class Database:
             config={"memory_limit": MEMORY_LIMIT, "temp_directory": str(scratch / "spill"), **offline}
         )
         self._connection.execute(f"SET enable_progress_bar = false; CREATE TYPE operation AS ENUM {OPERATIONS}")
+        # DuckDB takes the records for fewer than they are, and would hash them all. So each join runs as it is
+        # written, with the smaller side on the right.
+        self._connection.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
         self.records, self.verbose = 0, False
         self.folders: list[str] = []
         self.skipped: Counter[str] = Counter()
@@ -152,7 +158,7 @@ class Database:
         )
         self.skipped["records with an impossible size (uint8)"] = wrapped - self.records
         self.skipped["cut or foreign lines"] = self.value(
-            f"SELECT count(*) FROM line WHERE NOT (marker OR trace OR coalesce({_WHOLE} AND us >= 0, false))"
+            f"SELECT count(*) FROM line WHERE NOT (marker OR trace OR coalesce({_WHOLE}, false))"
         )
 
 

@@ -188,7 +188,7 @@ def side(database: Database, lateness: Lateness) -> str | None:
         "WITH own AS (SELECT arg_max({'operation': operation, 'sn': sn, 'late': late, 'own': latency}, late) AS worst "
         f"FROM arrival WHERE member = {member.number} AND part = 0 "
         f"AND step IN (SELECT unnest({list(lateness.delay.steps)})) GROUP BY step) "
-        "SELECT median((latency - own) / late) FROM (SELECT unnest(worst) FROM own) JOIN record USING (operation, sn) "
+        "SELECT median((latency - own) / late) FROM record JOIN (SELECT unnest(worst) FROM own) USING (operation, sn) "
         f"WHERE communicator = {member.communicator.number} AND member != {member.number} AND late > 0"
     )
     return None if share is None else "host" if share > 0.6 else "gpu" if abs(share) < 0.3 else None
