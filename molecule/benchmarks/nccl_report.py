@@ -36,11 +36,12 @@ def main() -> bool:
             f"{sum(path.stat().st_size for path in one.iterdir()) >> 20} MB:", run([*report, str(one)]).split("\n")[0]
         )
         commands = {"report": [*report, str(one)], "bare scan": [sys.executable, "-c", SCAN, str(one)]}
-        seconds = medians({**commands, "ten million": [*report, str(ten)]}, rounds=5)
+        seconds = medians(commands, rounds=21)  # short runs vary more
+        longer = medians({"one million": commands["report"], "ten million": [*report, str(ten)]}, rounds=5)
     gigabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
     limits = [
         judge("report / bare scan", seconds["report"] / seconds["bare scan"], 3),
-        judge("ten million / one million", seconds["ten million"] / seconds["report"], 12),
+        judge("ten million / one million", longer["ten million"] / longer["one million"], 12),
         judge("peak memory, GB", gigabytes, 2),
     ]
     return all(limits)

@@ -14,6 +14,7 @@ from . import dumps, engine
 
 # What does not fit goes to the temporary directory.
 MEMORY_LIMIT = "1200MB"
+BATCH_BYTES = 1 << 29
 OPERATIONS = (
     "AllReduce",
     "AllGather",
@@ -29,7 +30,7 @@ OPERATIONS = (
 
 _READ = """
 CREATE TABLE line AS SELECT
-    parse_filename(filename).split_part('.', 1)::INTEGER AS file,
+    ($first + file_index)::INTEGER AS file,
     CASE WHEN header.id IS NOT NULL THEN hash(header.id) END AS comm,
     header.rank AS rank, header.n_ranks AS ranks, header.nnodes AS nodes,
     metadata.hostname AS host, metadata.pid AS pid, metadata.dump_timestamp_us AS written,
@@ -44,7 +45,7 @@ CREATE TABLE line AS SELECT
     -- From the launch to the end; only in verbose records.
     (coll_perf.event_trace_ts.kernel_events[1].kernel_stop_ts
         - coll_perf.event_trace_ts.coll_start_ts)::FLOAT AS latency
-FROM read_json($files, format = 'newline_delimited', ignore_errors = true, filename = true, columns = {
+FROM read_json($files, format = 'newline_delimited', ignore_errors = true, columns = {
     header: 'STRUCT(id VARCHAR, comm_name VARCHAR, rank INTEGER, n_ranks INTEGER, nnodes INTEGER)',
     metadata: 'STRUCT(hostname VARCHAR, pid INTEGER, dump_timestamp_us BIGINT)',
     coll_perf: 'STRUCT(coll VARCHAR, coll_sn UINTEGER, coll_msg_size_bytes BIGINT, coll_exec_time_us BIGINT,
@@ -117,9 +118,10 @@ class Database:
         for number, (file, file_size) in enumerate(zip(files, sizes), 1):
             batch.append(file)
             size += file_size
-            if size >= 1 << 29 or number == len(files):
+            if size >= BATCH_BYTES or number == len(files):
                 sql = _READ.replace("CREATE TABLE line AS", "INSERT INTO line") if done else _READ
-                self._with_progress(sql.replace("$files", _literal(batch)), done / total, size / total)
+                sql = sql.replace("$first", str(number - len(batch))).replace("$files", _literal(batch))
+                self._with_progress(sql, done / total, size / total)
                 done, batch, size = done + size, [], 0
 
     def _with_progress(self, sql: str, before: float, share: float) -> None:

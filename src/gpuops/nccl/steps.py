@@ -50,13 +50,14 @@ GROUP BY ALL ORDER BY ALL
 # `part` is 0 for what comes in every step. Each rarer kind of operation is a part of its own.
 _STEPS = """
 CREATE VIEW arrival AS
-SELECT member, communicator, operation, sn, part, blocking, (place - 1) // stride AS step, warm, written, us, latency,
+SELECT member, communicator, operation, sn, part, blocking, step, warm, written, us, latency,
     mean - us AS ahead, (CASE WHEN us <= lower THEN upper ELSE lower END) - us AS late, us - shortest AS waited
-FROM record JOIN instance USING (communicator, operation, sn) JOIN stream USING (communicator, operation)
-WHERE seen > 1;
+FROM record JOIN (
+    SELECT *, (place - 1) // stride AS step FROM instance JOIN stream USING (communicator, operation) WHERE seen > 1
+) USING (communicator, operation, sn);
 
 CREATE TABLE summed AS
-SELECT member, communicator, part, step, any_value(blocking) AS blocking, max(written) AS written, sum(us) AS busy,
+SELECT member, communicator, part, step, blocking, max(written) AS written, sum(us) AS busy,
     sum(ahead) AS ahead, max(late) AS late, max(waited) AS waited
 FROM arrival WHERE step >= warm GROUP BY ALL;
 

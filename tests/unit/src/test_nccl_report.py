@@ -9,7 +9,7 @@ from benchmarks.recorders import Settings
 from benchmarks.training import Fault, Training
 from gpuops import processes
 from gpuops.errors import BadInput
-from gpuops.nccl import report
+from gpuops.nccl import database, dumps, report
 
 RECORDED = Path(__file__).with_name("inspector")
 
@@ -102,6 +102,19 @@ def test_every_form_of_a_dump_gives_the_same_report(logs, save):
         (folder / "same.log").write_bytes(save(log.read_text()) if number else log.read_bytes())
         log.unlink()
     assert report.build([logs[0].parent]) == clean
+
+
+@pytest.mark.parametrize("batch_bytes", [1, 100_000, database.BATCH_BYTES])
+def test_each_record_keeps_its_folder_however_the_files_are_batched(tmp_path, monkeypatch, batch_bytes):
+    line = min((RECORDED / "late-rank").iterdir()).read_text().splitlines()[0]
+    for step in range(12):
+        (tmp_path / str(step)).mkdir()
+        record = {**json.loads(line), "metadata": {"hostname": "vm", "pid": step}}
+        (tmp_path / f"{step}/vm.log").write_text(f"{json.dumps(record)}\n" * 100)
+    monkeypatch.setattr(database, "BATCH_BYTES", batch_bytes)
+    with database.load(dumps.find([tmp_path]), None) as loaded:
+        found = {pid: loaded.folders[folder] for pid, folder in loaded.rows("SELECT pid, folder FROM member")}
+    assert found == {step: str(tmp_path / str(step)) for step in range(12)}
 
 
 def test_format_4_3_is_not_told_to_upgrade_for_lacking_a_name(tmp_path):
