@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import random
 import statistics
 import tempfile
 import time
@@ -16,7 +17,8 @@ from pathlib import Path
 import torch
 import torch.distributed as dist
 
-ROUNDS, SECONDS, DUMP_SECONDS, COLLECTIVES = 5, 2, 7, 20
+ROUNDS, SECONDS, COLLECTIVES = 30, 1, 20
+DUMP_ROUNDS, DUMP_SECONDS = 5, 7
 
 
 def step_times(settings: dict[str, str], scratch: str, ask: bool) -> list[float]:
@@ -45,17 +47,18 @@ def main() -> None:
         }
         variants = {"nothing": {}, "ours": ours, "asked": ours, "timing": {**ours, "TORCH_NCCL_ENABLE_TIMING": "1"}}
         runs: dict[str, list[list[float]]] = {name: [] for name in variants}
-        for _ in range(ROUNDS):
-            for name, settings in variants.items():
-                with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-                    runs[name].append(pool.submit(step_times, settings, scratch, name == "asked").result())
-    base = statistics.median(map(statistics.median, runs["nothing"]))
+        order = [name for name in variants for _ in range(DUMP_ROUNDS if name == "asked" else ROUNDS)]
+        random.shuffle(order)  # a fixed order would give one variant whatever its forerunner leaves behind
+        for name in order:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+                runs[name].append(pool.submit(step_times, variants[name], scratch, name == "asked").result())
+    base = statistics.mean(map(statistics.median, runs["nothing"]))
     print(f"a step of {COLLECTIVES} collectives takes {1000 * base:.3f} ms")
     for name, rounds in runs.items():
-        ratios = sorted(statistics.median(times) / base for times in rounds)
+        ratios = [statistics.median(times) / base for times in rounds]
         longest = 1000 * statistics.median(map(max, rounds))
-        spread = f"{ratios[0]:.3f} to {ratios[-1]:.3f}"
-        print(f"{name}: {statistics.median(ratios):.3f} ({spread}); longest step {longest:.0f} ms")
+        margin = 2 * statistics.stdev(ratios) / len(ratios) ** 0.5
+        print(f"{name}: {statistics.mean(ratios):.3f} ± {margin:.3f}; longest step {longest:.0f} ms")
 
 
 if __name__ == "__main__":

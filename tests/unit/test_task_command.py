@@ -24,6 +24,8 @@ ONE_PROGRAM = [
     f'nohup timeout 1h nvidia-smi -l 1 &\n{TRAIN} &\nPID="$!"\nwait',
     f"nodes=$(scontrol show hostnames | xargs)\n{TRAIN}",
     f"apptainer exec --nv --no-mount home,tmp /images/dev.sif {TRAIN}",
+    f'source "$(conda info --base)/etc/profile.d/conda.sh" && . ~/env.sh\nif true; then . $SITE/env.sh; fi; {TRAIN}',
+    "vllm serve m --tensor-parallel-size 8 --dp-attention",
 ]
 UNSAFE = [
     SWEEP,
@@ -49,6 +51,33 @@ UNSAFE = [
     f"apptainer exec --no-mount home,dev image.sif {TRAIN}",
     f"singularity exec --no-mount=dev image.sif {TRAIN}",
     f"export APPTAINER_NO_MOUNT=dev\napptainer exec image.sif {TRAIN}",
+    f"apptainer exec --bind . --no-mount dev image.sif {TRAIN}",
+    "vllm serve m \\\n --data-parallel-size 8",
+    "python -m sglang.launch_server --dp 4",
+    # What these run cannot be read.
+    'bash "$REPO/run.sh"',
+    "cd elsewhere && ./run.sh",
+    "source env.sh; run-on-path.sh",
+    "apptainer exec --bind . image.sif bash /workspace/run.sh",
+    "apptainer shell image.sif",
+]
+ONE_PYTHON_PROGRAM = [
+    "model = DistributedDataParallel(model)\nmask = causal & padding\nnn.MaxPool(2)",
+    "torch.multiprocessing.spawn(train, nprocs=8)",
+    "memory = psutil.Process(os.getpid()).memory_info()\n# Popen(command)",
+    'commit = subprocess.check_output(["git", "log"])\nos.system("cd out && ls 2>&1")',
+    "with ThreadPoolExecutor(8) as pool:\n    pool.map(download, shards)\nfrom array import array",
+]
+PYTHON_SWEEPS = [
+    "runs = [subprocess.Popen(command(gpu)) for gpu in range(8)]",
+    "multiprocessing.Pool(8).map(train, rates)",
+    "with ProcessPoolExecutor(8) as pool:\n    pool.map(train, rates)",
+    "context.Process(\r\n    target=serve,\r\n).start()",
+    "Parallel(n_jobs=8)(delayed(train)(rate) for rate in rates)",
+    "await asyncio.create_subprocess_exec(*command)",
+    'os.system(f"torchrun train.py {rate} &")',
+    "def run(rate):\n    subprocess.run(command(rate))\nThreadPoolExecutor(8).map(run, rates)",
+    "import os\nfrom ray import tune",
 ]
 
 
@@ -77,6 +106,22 @@ def test_a_script_is_judged_alike_wherever_it_stands(gets_pipe, tmp_path, script
     assert [gets_pipe(*command) for command in commands] == [expected] * len(commands)
 
 
+@pytest.mark.parametrize(
+    ("script", "expected"), [*((text, True) for text in ONE_PYTHON_PROGRAM), *((text, False) for text in PYTHON_SWEEPS)]
+)
+def test_a_python_script_that_starts_programs_side_by_side_gets_no_pipe(gets_pipe, tmp_path, script, expected):
+    for name in ("main.py", "my main.py"):
+        (tmp_path / name).write_bytes(b"\xef\xbb\xbf# caf\xe9\r\n" + script.encode())
+    (tmp_path / "main").write_text(f"#!/usr/bin/env python3\n{script}")
+    commands = [("python", "-u", "my main.py"), ("sh", "-c", "uv run main.py --lr 1"), ("./main",)]
+    assert [gets_pipe(*command) for command in commands] == [expected] * len(commands)
+
+
+@pytest.mark.parametrize("command", [("/bin/bash",), ("zsh", "-il"), ("apptainer", "exec", "image.sif", "bash")])
+def test_a_shell_that_runs_whatever_is_typed_gets_no_pipe(gets_pipe, command):
+    assert not gets_pipe(*command)
+
+
 @pytest.mark.parametrize("command", [("ray", "start"), ("xargs", "-P", "8"), ("sh", "-c", "parallel train ::: 1 2")])
 def test_a_steps_own_program_counts(gets_pipe, command):
     assert not gets_pipe(*command)
@@ -85,23 +130,29 @@ def test_a_steps_own_program_counts(gets_pipe, command):
 @pytest.mark.parametrize(
     "command",
     [
-        ("env", "A=1", "./my sweep.sh"),
+        ("env", "A=1", "./sweep.slurm"),
+        ("bash", "-eo", "pipefail", "sweep"),
         ("bash", "--login", "-e", "sweep"),
         ("sh", "-c", "source env.sh;./sweep.slurm"),
         ("sh", "-c", "bash './实验.sh'"),
     ],
 )
 def test_a_script_is_found_whatever_its_name(gets_pipe, tmp_path, command):
-    for name in ("my sweep.sh", "sweep", "sweep.slurm", "实验.sh"):
-        (tmp_path / name).write_text(SWEEP)
-    assert not gets_pipe(*command)
+    for script, expected in ((SWEEP, False), (TRAIN, True)):
+        for name in ("sweep", "sweep.slurm", "实验.sh"):
+            (tmp_path / name).write_text(script)
+        assert gets_pipe(*command) == expected
 
 
-def test_only_shell_scripts_that_the_task_runs_are_read(gets_pipe, tmp_path):
+def test_a_pipe_with_a_scripts_name_is_not_waited_for(gets_pipe):
+    subprocess.run(["mkfifo", "fifo.sh"], check=True)
+    assert not gets_pipe("bash", "fifo.sh")
+
+
+def test_settings_and_other_programs_are_not_read_as_shell_scripts(gets_pipe, tmp_path):
     (tmp_path / "train.py").write_text("#!/usr/bin/env python3\nmask = causal & padding\n#!/bin/sh\n")
     (tmp_path / "conda.sh").write_text(SWEEP)
-    (tmp_path / "job.sh").write_text("source conda.sh\n. ./conda.sh; ./train.py; ./missing.sh; ./fifo.sh; ./job.sh")
-    subprocess.run(["mkfifo", "fifo.sh"], check=True)
+    (tmp_path / "job.sh").write_text("source conda.sh\n. ./conda.sh; ./train.py; python $REPO/run.py; ./job.sh")
     commands = [("./train.py",), ("bash", "-c", "./train.py"), ("/bin/true",), ("./job.sh",)]
     assert [gets_pipe(*command) for command in commands] == [True] * len(commands)
 
@@ -114,5 +165,5 @@ def test_a_script_that_is_too_long_to_judge_gets_no_pipe(gets_pipe, tmp_path):
 
 def test_a_script_counts_once_and_too_many_get_no_pipe(gets_pipe, tmp_path):
     for number in range(33):
-        (tmp_path / f"{number}.sh").write_text(f"./{number + 1}.sh; " * 50)
+        (tmp_path / f"{number}.sh").write_text(f"./{min(number + 1, 32)}.sh; " * 50)
     assert (gets_pipe("./1.sh"), gets_pipe("./0.sh")) == (True, False)

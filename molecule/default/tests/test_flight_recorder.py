@@ -91,7 +91,21 @@ def test_launchers_side_by_side_share_no_pipe_and_the_report_says_so(cluster, he
     job = training(cluster, "--gres=gpu:2", f"{start} bash slurm-sweep.sh", 4)
     said = head.run(f"gpuops nccl report {job.id}", "user1").stderr
     assert finish(head, job) == "COMPLETED"
-    assert (ROOT in job.output, "/dev/shm" in job.output, "start each program with srun" in said) == (True, False, True)
+    assert (ROOT in job.output, "/dev/shm" in job.output, "each program with srun" in said) == (True, False, True)
+
+
+@pytest.mark.parametrize("command", ["python3 slurm-sweep.py", "bash", "sh -c 'env; $HOME/run.sh || true'"])
+def test_what_may_start_programs_side_by_side_gets_no_pipe(head, command):
+    head.write("/home/user1/slurm-sweep.py", "import subprocess\nsubprocess.Popen('env').wait()\n")
+    assert set(variables(head.sh(f"echo env | srun {command}", "user1"))) == {DUMP}
+
+
+def test_programs_side_by_side_can_be_asked_through_pipes_of_their_own(cluster, head):
+    sweep = f"for n in 1 2; do {PIPE}=/tmp/job$SLURM_JOB_ID-$n torch-app --children 2 {END} & done; wait"
+    job = training(cluster, "--gres=gpu:2", sweep, 4)
+    report = json.loads(head.sh(f"gpuops nccl report {job.id} --json", "user1"))
+    assert (report["flight_recorder_dumps"], report["conclusion"] != "straggler") == (4, True)
+    assert finish(head, job) == "COMPLETED"
 
 
 def test_programs_side_by_side_can_be_asked_if_each_is_a_step(cluster, head):
@@ -125,9 +139,9 @@ def test_a_script_that_cannot_be_read_in_time_costs_the_job_only_its_pipe(head, 
     assert (set(variables(output)), output.splitlines()[-1]) == ({DUMP}, "no child")
 
 
-def test_two_launchers_that_a_program_starts_both_run_and_are_told_apart(cluster, head):
+def test_two_launchers_that_a_module_starts_both_run_and_are_told_apart(cluster, head):
     head.write("/home/user1/slurm-driver.py", DRIVER)
-    job = training(cluster, "--gres=gpu:2", f"python3 slurm-driver.py {END}", 4)
+    job = training(cluster, "--gres=gpu:2", f"python3 -B -m slurm-driver {END}", 4)
     report = json.loads(head.sh(f"gpuops nccl report {job.id} --json", "user1"))
     assert finish(head, job) == "COMPLETED"
     (late,) = report["stragglers"]

@@ -1,7 +1,7 @@
 /*
- * Reads a task's command and its shell scripts for signs that Flight Recorder's pipe could end the job. Programs that
- * run side by side have the same ranks and so the same pipes, and PyTorch aborts when two make one at the same moment.
- * This is no shell parser. A false alarm costs only the pipe, so what is too large to judge counts as one.
+ * Reads a task's command and its scripts for signs that Flight Recorder's pipe could end the job. Programs that run
+ * side by side have the same ranks and so the same pipes, and PyTorch aborts when two make one at the same moment.
+ * This is no parser. A false alarm costs only the pipe, so shell commands that cannot be read count as a sign.
  */
 #include "task_command.h"
 
@@ -18,18 +18,17 @@ enum { MAX_SCRIPT_BYTES = 256 * 1024, MAX_SCRIPTS = 32 };
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define WORD "(^|[ \t;&|(/])"
+#define COMMENT "^[ \t]*#.*"
 #define BETWEEN_WORDS " \t\r\n\"'`;&|()<>="
 
 /* Blanked out in this order, before the signs are looked for. */
 static const char *const HARMLESS[] = {
-    "^[ \t]*#.*",
+    COMMENT,
     "\\\\\n",
     "[<>]&|&>",
     WORD "(nvidia-smi|dcgmi) [^;&|)`]*&([ \r]|$)",
     /* One program in the background, while the shell takes signals. */
     "[^&]&[[:space:];]*(\\w+=\"?\\$!\"?[[:space:];]*)?wait([ \r;]|$)",
-    /* Settings, such as those of conda. */
-    "(^|[ \t;])(source|\\.) +[^[:space:];&|]+",
 };
 
 static const char *const SIGNS[] = {
@@ -37,10 +36,23 @@ static const char *const SIGNS[] = {
     WORD "xargs [^|;&]*(-\\w*P|--max-procs)",
     WORD "parallel( [^|;&]*)? (-j|--jobs|-a |:::|<)|\\| *parallel\\b",
     WORD "ray +start\\b",
+    "(vllm|sglang)[^|;&]* --?(data[-_]parallel[-_]size|dp|dp[-_]size)[ =]",
+    WORD "(apptainer|singularity) +shell\\b",
     "(--no-mount[= ]+|_NO_MOUNT=)\\S*\\bdev\\b", /* Apptainer then has no /dev/shm */
 };
 
-static const char *const SCRIPT_NAMES[] = {"*.sh", "*.bash", "*.slurm", "*.sbatch"};
+/* Settings, such as those of conda. */
+#define SOURCED "(^|[;&|]| -\\w*c |\\b(then|else|do) )[ \t\"']*(source|\\.) [^;&|]+"
+
+#define PYTHON_SIGNS \
+    "\\b(Popen|Pool|ProcessPoolExecutor|Parallel)\\(|\\bProcess\\([[:space:]]*target|create_subprocess_|" \
+    "os\\.system\\(.*[^&>]&[^&]|^[ \t]*(import|from) ray\\b"
+#define PYTHON_RUNS_PROGRAMS "\\b(subprocess\\.\\w+|os\\.system)\\("
+#define PYTHON_THREADS "\\bThread(Pool\\w*)?\\("
+
+enum language { UNKNOWN, SHELL, PYTHON };
+
+static const char *const SHELL_NAMES[] = {"*.sh", "*.bash", "*.slurm", "*.sbatch"};
 
 static regex_t compiled(const char *pattern)
 {
@@ -67,17 +79,17 @@ static void blank_out(const char *pattern, char *text)
         memset(text + at.rm_so, ' ', at.rm_eo - at.rm_so);
 }
 
-static bool is_named_as_script(const char *word)
+static enum language language_by_name(const char *word)
 {
-    for (size_t i = 0; i < COUNT(SCRIPT_NAMES); i++)
-        if (fnmatch(SCRIPT_NAMES[i], word, 0) == 0)
-            return true;
-    return false;
+    for (size_t i = 0; i < COUNT(SHELL_NAMES); i++)
+        if (fnmatch(SHELL_NAMES[i], word, 0) == 0)
+            return SHELL;
+    return fnmatch("*.py", word, 0) == 0 ? PYTHON : UNKNOWN;
 }
 
-static bool script_allows(const char *path, bool surely_shell);
+static bool script_allows(const char *path, enum language language);
 
-static bool text_allows(char *text)
+static bool shell_allows(char *text)
 {
     char *rest;
 
@@ -86,14 +98,21 @@ static bool text_allows(char *text)
     for (size_t i = 0; i < COUNT(SIGNS); i++)
         if (has(SIGNS[i], text))
             return false;
+    blank_out(SOURCED, text);
     for (char *word = strtok_r(text, BETWEEN_WORDS, &rest); word; word = strtok_r(NULL, BETWEEN_WORDS, &rest))
-        if (is_named_as_script(word) && !script_allows(word, true))
+        if (language_by_name(word) != UNKNOWN && !script_allows(word, language_by_name(word)))
             return false;
     return true;
 }
 
-/* True as well for a file that is missing, or is no shell script. */
-static bool script_allows(const char *path, bool surely_shell)
+static bool python_allows(char *text)
+{
+    blank_out(COMMENT, text);
+    return !has(PYTHON_SIGNS, text) && !(has(PYTHON_RUNS_PROGRAMS, text) && has(PYTHON_THREADS, text));
+}
+
+/* Any other program that cannot be read is taken to be one program, as a compiled one is. */
+static bool script_allows(const char *path, enum language language)
 {
     static struct stat seen[MAX_SCRIPTS];
     static int count;
@@ -103,26 +122,28 @@ static bool script_allows(const char *path, bool surely_shell)
     int file;
 
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return true;
+        return language != SHELL;
     for (int i = 0; i < count; i++)
         if (seen[i].st_dev == status.st_dev && seen[i].st_ino == status.st_ino)
             return true;
     if ((file = open(path, O_RDONLY)) < 0)
-        return true;
+        return language != SHELL;
     if (count == MAX_SCRIPTS || !(text = calloc(MAX_SCRIPT_BYTES + 1, 1)))
         return false;
     seen[count++] = status;
     size = read(file, text, MAX_SCRIPT_BYTES);
     close(file);
-    if (!surely_shell && !has("\\`#!.*sh\\b", text))
+    if (language == UNKNOWN)
+        language = has("\\`#!.*python", text) ? PYTHON : has("\\`#!.*sh\\b", text) ? SHELL : UNKNOWN;
+    if (language == UNKNOWN)
         return true;
-    return size == status.st_size && text_allows(text);
+    return size == status.st_size && (language == SHELL ? shell_allows(text) : python_allows(text));
 }
 
 /* For a child that ends straight afterwards: it frees nothing, and exits when it is out of memory. */
 bool task_command_allows_pipe(int argc, char **argv)
 {
-    regex_t shell = compiled("(^|/)(ba|da|k|z)?sh$");
+    regex_t shell = compiled("(^|/)(ba|da|k|z|t?c|fi)?sh$");
     bool follows_shell = false;
     char *line;
     size_t size;
@@ -131,15 +152,18 @@ bool task_command_allows_pipe(int argc, char **argv)
     if (!joined)
         return false;
     for (int i = 0; i < argc; i++) {
-        bool surely_shell = follows_shell || is_named_as_script(argv[i]);
+        bool is_option = *argv[i] == '-' || !strcmp(argv[i], "pipefail");
+        bool is_shells_script = follows_shell && !is_option;
+        enum language language = is_shells_script ? SHELL : language_by_name(argv[i]);
 
-        if ((i == 0 || surely_shell) && !script_allows(argv[i], surely_shell))
+        if ((i == 0 || is_shells_script || language == PYTHON) && !script_allows(argv[i], language))
             return false;
-        if (*argv[i] != '-')
+        if (!is_option)
             follows_shell = regexec(&shell, argv[i], 0, NULL, 0) == 0;
         else if (argv[i][1] != '-' && strchr(argv[i], 'c')) /* what follows is a command, and may be any program */
             follows_shell = false;
         fprintf(joined, "%s ", argv[i]);
     }
-    return fclose(joined) == 0 && text_allows(line);
+    /* A shell without a script runs whatever is typed. */
+    return !follows_shell && fclose(joined) == 0 && shell_allows(line);
 }

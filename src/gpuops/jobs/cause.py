@@ -21,6 +21,7 @@ ACTIVE = ("RUNNING", "CONFIGURING", "COMPLETING", "SUSPENDED", "STOPPED", "RESIZ
 WAITING = ("PENDING", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT")
 _WHO = {USER: "The job's owner must act", SITE: "The site must act", NOBODY: "Nobody need act"}
 _OF_HARDWARE = re.compile("CUDA|NCCL|ibv_|NET/|signal 6|Abort", re.IGNORECASE)
+_OF_OUR_PIPE = re.compile(r"named pipe /dev/shm/gpuops-")
 _CHECKPOINT = "submit it again, from its last checkpoint"
 
 
@@ -146,6 +147,14 @@ def _of_failure(run: Run, kinds: set[str]) -> Cause:
             "gpu-oom",
             f"It ran out of GPU memory: {_quoted(first)}",
             "Use a smaller batch, activation checkpointing, or more GPUs",
+            USER,
+        )
+    if first and _OF_OUR_PIPE.search(first.text):
+        return Cause(
+            "application",
+            "PyTorch ended it, because it could not make the Flight Recorder pipe that gpuops names for each task. "
+            "Its own code is not at fault",
+            "Set TORCH_NCCL_DEBUG_INFO_PIPE_FILE to an empty value, and submit it again",
             USER,
         )
     if (first and first.kind == errors.TIMEOUT) or (run.hung and not first):

@@ -117,6 +117,15 @@ def test_the_first_error_counts_wherever_it_was_printed(name, expected, words):
     assert (found.cause, words in found.summary) == (expected, True)
 
 
+@pytest.mark.parametrize("name", ["taken", "read-only"])
+def test_a_job_that_our_pipe_ended_is_not_blamed_for_it(name):
+    """PyTorch 2.11 on a GPU: under torchrun another process made the pipe first, and alone /dev/shm was read-only."""
+    output = gzip.decompress((RECORDED / f"pipe-{name}.stderr.gz").read_bytes()).decode()
+    ours, own = (judged(text.splitlines()) for text in (output, output.replace("/dev/shm/gpuops-", "/tmp/own-")))
+    assert ("not at fault" in ours.summary, "TORCH_NCCL_DEBUG_INFO_PIPE_FILE" in ours.next) == (True, True)
+    assert ("named pipe /tmp/own-" in own.summary, "not at fault" in own.summary) == (True, False)
+
+
 def test_an_error_that_the_program_got_over_is_not_the_cause():
     found = judged(["RuntimeError: CUDA out of memory", *["step"] * 500, "KeyError: 'lr'"])
     assert (found.cause, "KeyError" in found.summary) == ("application", True)

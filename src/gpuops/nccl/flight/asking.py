@@ -22,10 +22,11 @@ from ... import child, files, processes, programs
 ROUND_SECONDS, SECONDS = 25, 55
 NOBODY_LISTENS = (
     "No process of the job could be asked for a Flight Recorder dump. That takes PyTorch with NCCL, and the TORCH_ "
-    "variables that the job was started with. A script that runs programs side by side, as with &, gets no pipe to "
-    "ask through; start each program with srun."
+    "variables that the job was started with. An interactive shell gets no pipe to ask through, and nor does a script "
+    "that may run programs side by side. Start each program with srun, or give each its own prefix in "
+    "TORCH_NCCL_DEBUG_INFO_PIPE_FILE."
 )
-_PIPE = re.compile(r"/dev/shm/gpuops-\d+\.\d+-[0-9a-f]+-(\d+)\.pipe(?: \(deleted\))?")
+_PIPE_PREFIX = re.compile(rb"(?:^|\0)TORCH_NCCL_DEBUG_INFO_PIPE_FILE=([^\0]+)")
 _PREFIX = re.compile(rb"(?:^|\0)TORCH_NCCL_DEBUG_INFO_TEMP_FILE=(/[^\0]*\.task\d+\.rank_)\0")
 _OWN_PREFIX = re.compile(rb"(?:^|\0)TORCH_FR_DUMP_TEMP_FILE=")  # the job has chosen a place that we do not read
 
@@ -95,11 +96,15 @@ def listeners_among(pids: list[tuple[int, int]]) -> Iterator[Listener]:
     for pid, parent in pids:
         with contextlib.suppress(OSError):
             variables = (processes.PROC / f"{pid}/environ").read_bytes()
-            if _OWN_PREFIX.search(variables) or not (prefix := _PREFIX.search(variables)):
+            prefix, pipe_prefix = _PREFIX.search(variables), _PIPE_PREFIX.search(variables)
+            if _OWN_PREFIX.search(variables) or not prefix or not pipe_prefix:
                 continue
+            # Only the file's name counts, since the job may have named its folder through a link or a relative path.
+            stem = re.escape(os.fsdecode(pipe_prefix[1]).rpartition("/")[2])
+            pipe = re.compile(rf".*/{stem}(\d+)\.pipe(?: \(deleted\))?")
             for descriptor in (processes.PROC / f"{pid}/fd").iterdir():
                 with contextlib.suppress(OSError):
-                    if name := _PIPE.fullmatch(os.readlink(descriptor)):
+                    if name := pipe.fullmatch(os.readlink(descriptor)):
                         status = descriptor.stat()
                         if stat.S_ISFIFO(status.st_mode) and (status.st_dev, status.st_ino) not in seen:
                             seen.add((status.st_dev, status.st_ino))
