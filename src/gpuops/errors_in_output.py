@@ -14,6 +14,7 @@ LINES_PER_RANK = 50  # that the others may still print after one rank has failed
 EXCEPTION, GPU_OOM, HOST_OOM, SIGNAL, EXIT = "exception", "gpu-oom", "host-oom", "signal", "exit"
 OWN = (EXCEPTION, GPU_OOM, HOST_OOM, SIGNAL)
 SHELL = "shell"  # scripts often go on after one, so it counts only if nothing else does
+OUR_PIPE = "our pipe"  # PyTorch aborted over Flight Recorder's pipe, while the task's other programs may have gone on
 # What others' errors lead to, and what a rank says that it goes on from.
 TIMEOUT, PEER_GONE, TOLD, STOPPED, CAUGHT = "timeout", "peer gone", "told to dump", "stopped", "caught"
 # Slurm's last words.
@@ -41,6 +42,7 @@ _FOLLOWS = (
 _RULES = [
     (kind, re.compile(pattern))
     for kind, pattern in (
+        (OUR_PIPE, r"Error [a-z ]+ named pipe /dev/shm/gpuops-"),
         (TIMEOUT, r"Watchdog caught collective operation timeout|Timed out waiting \d+ms for (?:send|recv)"),
         (TOLD, r"Received a dump signal|Observed flight recorder dump signal"),
         ("", r"(?i)^(?!.*(?:nccl|c10d|gloo|TCPStore))(?=.*(?:warn|retry|reconnect)).*(?:Connection|Broken pipe)"),
@@ -82,7 +84,7 @@ def scan(lines: Iterable[str], rank: int | None = None) -> list[Error]:
     def allowance(error: Error) -> int:
         return SURVIVED_LINES + LINES_PER_RANK * ranks * (error.rank is not None and error.kind != CAUGHT)
 
-    return [error for at, error in found if ordinary - at <= allowance(error)]
+    return [error for at, error in found if error.kind == OUR_PIPE or ordinary - at <= allowance(error)]
 
 
 def _errors(lines: Iterable[str], own_rank: int | None) -> Iterator[Error | None]:

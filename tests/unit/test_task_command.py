@@ -25,7 +25,12 @@ ONE_PROGRAM = [
     f"nodes=$(scontrol show hostnames | xargs)\n{TRAIN}",
     f"apptainer exec --nv --no-mount home,tmp /images/dev.sif {TRAIN}",
     f'source "$(conda info --base)/etc/profile.d/conda.sh" && . ~/env.sh\nif true; then . $SITE/env.sh; fi; {TRAIN}',
-    "vllm serve m --tensor-parallel-size 8 --dp-attention",
+    "vllm serve m --tensor-parallel-size 8 --dp-attention --data-parallel-size 1",
+    "[ -f ~/env.sh ] && source ~/env.sh; CONDA=$HOME/conda.sh; source\t$CONDA",
+    "setup() { source $HOME/env.sh; }; (source $HOME/env.sh); case $1 in a) source $HOME/env.sh;; esac",
+    'echo "usage: sbatch train.sh"; cp "$0" "$OUT/job.sh"; cp *.sh $OUT; sbatch $HOME/next.sh  # see run.sh',
+    'export SHELL=/bin/bash; conda init bash; eval "$(micromamba shell hook --shell bash)"',
+    f"bash -euo pipefail -c '{TRAIN} --dataset fish'",
 ]
 UNSAFE = [
     SWEEP,
@@ -60,6 +65,11 @@ UNSAFE = [
     "source env.sh; run-on-path.sh",
     "apptainer exec --bind . image.sif bash /workspace/run.sh",
     "apptainer shell image.sif",
+    'bash "$SCRIPT"',
+    'timeout 1h bash "$(dirname "$0")/run"',
+    "if true; then A=1 nohup $REPO/run.sh; fi",
+    "source env.sh; exec bash -i",
+    "python - <<END\nsubprocess.Popen(command)\nEND",
 ]
 ONE_PYTHON_PROGRAM = [
     "model = DistributedDataParallel(model)\nmask = causal & padding\nnn.MaxPool(2)",
@@ -77,6 +87,8 @@ PYTHON_SWEEPS = [
     "await asyncio.create_subprocess_exec(*command)",
     'os.system(f"torchrun train.py {rate} &")',
     "def run(rate):\n    subprocess.run(command(rate))\nThreadPoolExecutor(8).map(run, rates)",
+    'subprocess.run("torchrun a.py & torchrun b.py", shell=True)',
+    "ThreadPoolExecutor(8).map(subprocess.run, commands)",
     "import os\nfrom ray import tune",
 ]
 
@@ -113,7 +125,7 @@ def test_a_python_script_that_starts_programs_side_by_side_gets_no_pipe(gets_pip
     for name in ("main.py", "my main.py"):
         (tmp_path / name).write_bytes(b"\xef\xbb\xbf# caf\xe9\r\n" + script.encode())
     (tmp_path / "main").write_text(f"#!/usr/bin/env python3\n{script}")
-    commands = [("python", "-u", "my main.py"), ("sh", "-c", "uv run main.py --lr 1"), ("./main",)]
+    commands = [("python", "-u", "my main.py"), ("sh", "-c", "uv run main.py --lr 1"), ("./main", "--lang", "sh")]
     assert [gets_pipe(*command) for command in commands] == [expected] * len(commands)
 
 
@@ -131,7 +143,14 @@ def test_a_steps_own_program_counts(gets_pipe, command):
     "command",
     [
         ("env", "A=1", "./sweep.slurm"),
-        ("bash", "-eo", "pipefail", "sweep"),
+        ("bash", "-o", "errexit", "sweep"),
+        ("bash", "./my sweep.sh"),
+        ("env", "A=1", "./my sweep.sh"),
+        ("bash", "lr=1.sh"),
+        ("sh", "-c", "bash sweep"),
+        ("sh", "-c", "env ./sweep"),
+        ("sh", "-c", "SCRIPT=sweep.slurm; $SCRIPT"),
+        ("wrapper", "--run", "cd . && bash sweep"),
         ("bash", "--login", "-e", "sweep"),
         ("sh", "-c", "source env.sh;./sweep.slurm"),
         ("sh", "-c", "bash './实验.sh'"),
@@ -139,8 +158,8 @@ def test_a_steps_own_program_counts(gets_pipe, command):
 )
 def test_a_script_is_found_whatever_its_name(gets_pipe, tmp_path, command):
     for script, expected in ((SWEEP, False), (TRAIN, True)):
-        for name in ("sweep", "sweep.slurm", "实验.sh"):
-            (tmp_path / name).write_text(script)
+        for name in ("sweep", "sweep.slurm", "实验.sh", "my sweep.sh", "lr=1.sh"):
+            (tmp_path / name).write_text(f"\ufeff#!/bin/bash\n{script}" if "." in name else f"#!/bin/sh\n{script}")
         assert gets_pipe(*command) == expected
 
 

@@ -14,12 +14,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_SCRIPT_BYTES = 256 * 1024, MAX_SCRIPTS = 32 };
+enum { MAX_SCRIPT_BYTES = 256 * 1024, MAX_SCRIPTS = 32, MAX_WORDS = 256 };
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+#define ALL(array) array, COUNT(array)
 #define WORD "(^|[ \t;&|(/])"
-#define COMMENT "^[ \t]*#.*"
-#define BETWEEN_WORDS " \t\r\n\"'`;&|()<>="
+#define COMMENT "^(\xef\xbb\xbf)?[ \t]*#.*"
+#define BETWEEN_COMMANDS "\n;&|(`"
+#define BETWEEN_WORDS " \t\r\"')<>"
 
 /* Blanked out in this order, before the signs are looked for. */
 static const char *const HARMLESS[] = {
@@ -36,23 +38,28 @@ static const char *const SIGNS[] = {
     WORD "xargs [^|;&]*(-\\w*P|--max-procs)",
     WORD "parallel( [^|;&]*)? (-j|--jobs|-a |:::|<)|\\| *parallel\\b",
     WORD "ray +start\\b",
-    "(vllm|sglang)[^|;&]* --?(data[-_]parallel[-_]size|dp|dp[-_]size)[ =]",
-    WORD "(apptainer|singularity) +shell\\b",
+    "(vllm|sglang)[^|;&]* --?(data[-_]parallel[-_]size|dp|dp[-_]size)[ =]+([^ =1]|1[0-9])",
+    WORD "(apptainer|singularity) +(shell\\b|.*[ /](ba|z)?sh *$)",
     "(--no-mount[= ]+|_NO_MOUNT=)\\S*\\bdev\\b", /* Apptainer then has no /dev/shm */
 };
 
-/* Settings, such as those of conda. */
-#define SOURCED "(^|[;&|]| -\\w*c |\\b(then|else|do) )[ \t\"']*(source|\\.) [^;&|]+"
-
-#define PYTHON_SIGNS \
-    "\\b(Popen|Pool|ProcessPoolExecutor|Parallel)\\(|\\bProcess\\([[:space:]]*target|create_subprocess_|" \
-    "os\\.system\\(.*[^&>]&[^&]|^[ \t]*(import|from) ray\\b"
-#define PYTHON_RUNS_PROGRAMS "\\b(subprocess\\.\\w+|os\\.system)\\("
+#define PYTHON_RUNS_PROGRAMS "\\b(subprocess\\.(run|call|check_\\w+)|os\\.system)\\b"
 #define PYTHON_THREADS "\\bThread(Pool\\w*)?\\("
+
+static const char *const PYTHON_SIGNS[] = {
+    "\\b(Popen|Pool|ProcessPoolExecutor|Parallel)\\(|\\bcreate_subprocess_",
+    "\\bProcess\\([[:space:]]*target",
+    PYTHON_RUNS_PROGRAMS ".*[^&>|]&[^&>]",
+    "^[ \t]*(import|from) ray\\b",
+};
 
 enum language { UNKNOWN, SHELL, PYTHON };
 
-static const char *const SHELL_NAMES[] = {"*.sh", "*.bash", "*.slurm", "*.sbatch"};
+static const char *const SHELL_SCRIPTS[] = {"*.sh", "*.bash", "*.slurm", "*.sbatch"};
+static const char *const SHELLS[] = {"sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh", "fish"};
+static const char *const BEFORE_A_PROGRAM[] = {
+    "*=*", "-*", "[{!]", "if", "then", "else", "do", "while", "env", "exec", "nohup", "time",
+};
 
 static regex_t compiled(const char *pattern)
 {
@@ -79,36 +86,41 @@ static void blank_out(const char *pattern, char *text)
         memset(text + at.rm_so, ' ', at.rm_eo - at.rm_so);
 }
 
+static bool has_any(const char *const *patterns, size_t count, const char *text)
+{
+    return count && (has(*patterns, text) || has_any(patterns + 1, count - 1, text));
+}
+
+static bool is_like_any(const char *const *patterns, size_t count, const char *word)
+{
+    return count && (fnmatch(*patterns, word, 0) == 0 || is_like_any(patterns + 1, count - 1, word));
+}
+
 static enum language language_by_name(const char *word)
 {
-    for (size_t i = 0; i < COUNT(SHELL_NAMES); i++)
-        if (fnmatch(SHELL_NAMES[i], word, 0) == 0)
-            return SHELL;
-    return fnmatch("*.py", word, 0) == 0 ? PYTHON : UNKNOWN;
+    return is_like_any(ALL(SHELL_SCRIPTS), word) ? SHELL : fnmatch("*.py", word, 0) == 0 ? PYTHON : UNKNOWN;
+}
+
+/* The name comes first, since a lookup for every word would load a file server at each task's start. */
+static bool is_existing_script(const char *word)
+{
+    return language_by_name(word) != UNKNOWN && access(word, F_OK) == 0;
+}
+
+static bool is_shell(const char *word)
+{
+    const char *slash = strrchr(word, '/');
+
+    return is_like_any(ALL(SHELLS), slash ? slash + 1 : word);
 }
 
 static bool script_allows(const char *path, enum language language);
-
-static bool shell_allows(char *text)
-{
-    char *rest;
-
-    for (size_t i = 0; i < COUNT(HARMLESS); i++)
-        blank_out(HARMLESS[i], text);
-    for (size_t i = 0; i < COUNT(SIGNS); i++)
-        if (has(SIGNS[i], text))
-            return false;
-    blank_out(SOURCED, text);
-    for (char *word = strtok_r(text, BETWEEN_WORDS, &rest); word; word = strtok_r(NULL, BETWEEN_WORDS, &rest))
-        if (language_by_name(word) != UNKNOWN && !script_allows(word, language_by_name(word)))
-            return false;
-    return true;
-}
+static bool shell_allows(char *text);
 
 static bool python_allows(char *text)
 {
     blank_out(COMMENT, text);
-    return !has(PYTHON_SIGNS, text) && !(has(PYTHON_RUNS_PROGRAMS, text) && has(PYTHON_THREADS, text));
+    return !has_any(ALL(PYTHON_SIGNS), text) && !(has(PYTHON_RUNS_PROGRAMS, text) && has(PYTHON_THREADS, text));
 }
 
 /* Any other program that cannot be read is taken to be one program, as a compiled one is. */
@@ -140,30 +152,78 @@ static bool script_allows(const char *path, enum language language)
     return size == status.st_size && (language == SHELL ? shell_allows(text) : python_allows(text));
 }
 
-/* For a child that ends straight afterwards: it frees nothing, and exits when it is out of memory. */
+/* A script that a command only mentions, as cp does, need not exist. One that it runs must. */
+static bool command_allows(int count, char **words)
+{
+    bool is_program = true, follows_shell = false, needs_script = false;
+
+    for (char **next = words; next < words + count; next++) {
+        char *word = *next;
+        bool is_script = is_existing_script(word);
+        bool is_path = strpbrk(word, "/$") || language_by_name(word) != UNKNOWN;
+
+        if (!is_script && strpbrk(word, BETWEEN_COMMANDS " ")) { /* commands in one argument, as after sh -c */
+            if (!shell_allows(word))
+                return false;
+            is_program = follows_shell = needs_script = false;
+        } else if (follows_shell && *word == '-') {
+            if (word[1] != '-' && strchr(word, 'c'))
+                is_program = true;
+            if (is_program)
+                follows_shell = needs_script = false;
+        } else if (follows_shell && (is_path || access(word, F_OK) == 0)) {
+            if (!script_allows(word, SHELL))
+                return false;
+            follows_shell = needs_script = false;
+        } else if (is_program && (!strcmp(word, "source") || !strcmp(word, "."))) {
+            return true; /* settings, such as those of conda */
+        } else {
+            bool runs = is_program && (is_script || !is_like_any(ALL(BEFORE_A_PROGRAM), word));
+            char *value = is_script || !strchr(word, '=') ? word : strchr(word, '=') + 1;
+
+            if ((runs ? is_path : is_existing_script(value)) && !script_allows(value, language_by_name(value)))
+                return false;
+            follows_shell |= is_shell(word) && !strchr(word, '=');
+            needs_script |= runs && follows_shell; /* or else it runs whatever is typed */
+            is_program &= !runs;
+        }
+    }
+    return !needs_script;
+}
+
+static bool is_without_signs(char *text)
+{
+    for (size_t i = 0; i < COUNT(HARMLESS); i++)
+        blank_out(HARMLESS[i], text);
+    return !has_any(ALL(SIGNS), text) && python_allows(text);
+}
+
+static bool shell_allows(char *text)
+{
+    char *commands, *rest, *words[MAX_WORDS];
+
+    if (!is_without_signs(text))
+        return false;
+    for (char *line = strtok_r(text, BETWEEN_COMMANDS, &commands); line;
+         line = strtok_r(NULL, BETWEEN_COMMANDS, &commands)) {
+        int count = 0;
+
+        while (count < MAX_WORDS && (words[count] = strtok_r(count ? NULL : line, BETWEEN_WORDS, &rest)))
+            count++;
+        if (!command_allows(count, words))
+            return false;
+    }
+    return true;
+}
+
+/* For a child that ends straight afterwards: it frees nothing, changes argv, and exits when it is out of memory. */
 bool task_command_allows_pipe(int argc, char **argv)
 {
-    regex_t shell = compiled("(^|/)(ba|da|k|z|t?c|fi)?sh$");
-    bool follows_shell = false;
     char *line;
     size_t size;
     FILE *joined = open_memstream(&line, &size);
 
-    if (!joined)
-        return false;
-    for (int i = 0; i < argc; i++) {
-        bool is_option = *argv[i] == '-' || !strcmp(argv[i], "pipefail");
-        bool is_shells_script = follows_shell && !is_option;
-        enum language language = is_shells_script ? SHELL : language_by_name(argv[i]);
-
-        if ((i == 0 || is_shells_script || language == PYTHON) && !script_allows(argv[i], language))
-            return false;
-        if (!is_option)
-            follows_shell = regexec(&shell, argv[i], 0, NULL, 0) == 0;
-        else if (argv[i][1] != '-' && strchr(argv[i], 'c')) /* what follows is a command, and may be any program */
-            follows_shell = false;
+    for (int i = 0; joined && i < argc; i++)
         fprintf(joined, "%s ", argv[i]);
-    }
-    /* A shell without a script runs whatever is typed. */
-    return !follows_shell && fclose(joined) == 0 && shell_allows(line);
+    return joined && fclose(joined) == 0 && is_without_signs(line) && command_allows(argc, argv);
 }

@@ -21,7 +21,6 @@ ACTIVE = ("RUNNING", "CONFIGURING", "COMPLETING", "SUSPENDED", "STOPPED", "RESIZ
 WAITING = ("PENDING", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD", "SPECIAL_EXIT")
 _WHO = {USER: "The job's owner must act", SITE: "The site must act", NOBODY: "Nobody need act"}
 _OF_HARDWARE = re.compile("CUDA|NCCL|ibv_|NET/|signal 6|Abort", re.IGNORECASE)
-_OF_OUR_PIPE = re.compile(r"named pipe /dev/shm/gpuops-")
 _CHECKPOINT = "submit it again, from its last checkpoint"
 
 
@@ -149,11 +148,11 @@ def _of_failure(run: Run, kinds: set[str]) -> Cause:
             "Use a smaller batch, activation checkpointing, or more GPUs",
             USER,
         )
-    if first and _OF_OUR_PIPE.search(first.text):
+    if pipe := next((error for error in run.said.errors if error.kind == errors.OUR_PIPE), None):
         return Cause(
             "application",
-            "PyTorch ended it, because it could not make the Flight Recorder pipe that gpuops names for each task. "
-            "Its own code is not at fault",
+            "PyTorch ended one of its programs, which was not at fault, over the Flight Recorder pipe that gpuops "
+            f"names: {_quoted(pipe)}" + (f". Its first other error was {_quoted(first)}" if first else ""),
             "Set TORCH_NCCL_DEBUG_INFO_PIPE_FILE to an empty value, and submit it again",
             USER,
         )

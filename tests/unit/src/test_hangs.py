@@ -126,6 +126,14 @@ def test_a_job_that_our_pipe_ended_is_not_blamed_for_it(name):
     assert ("named pipe /tmp/own-" in own.summary, "not at fault" in own.summary) == (True, False)
 
 
+@pytest.mark.parametrize("after", [["step 1 loss 2"] * 500, ["[rank1]: KeyError: 'lr'"]], ids=["runs on", "fails"])
+@pytest.mark.parametrize("prefix", ["", "(Worker pid=7) "])
+def test_our_pipe_is_named_whatever_the_other_programs_do(after, prefix):
+    lines = gzip.decompress((RECORDED / "pipe-taken.stderr.gz").read_bytes()).decode().splitlines()
+    summary = judged([*(prefix + line for line in lines), *after]).summary
+    assert ("not at fault" in summary, "KeyError" in summary) == (True, len(after) == 1)
+
+
 def test_an_error_that_the_program_got_over_is_not_the_cause():
     found = judged(["RuntimeError: CUDA out of memory", *["step"] * 500, "KeyError: 'lr'"])
     assert (found.cause, "KeyError" in found.summary) == ("application", True)
