@@ -4,6 +4,8 @@ import gzip
 import json
 import os
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,6 +56,29 @@ def test_every_form_of_a_dump_gives_the_same_report(dumps, suffix, save):
         dump.with_name(dump.name + suffix).write_bytes(save(dump.read_bytes()))
         dump.unlink()
     assert report.build([dumps[0].parent]) == clean
+
+
+WITHOUT_LIBRARY = """
+import encodings, json, pathlib, sys
+from gpuops.nccl import report
+from gpuops.nccl.flight import reader
+from gpuops.nccl.hang import saved
+confine = reader._confine
+reader._confine = lambda: (confine(), sys.path.clear(), encodings.__path__.clear())
+places = [pathlib.Path(sys.argv[1])]
+print(json.dumps([saved.judge(places), report.build(places)]))
+"""
+
+
+def test_dumps_are_read_although_only_root_can_read_pythons_library(dumps):
+    """As with a Python under /root. It takes a new process, since this one has imported everything."""
+    packed, marked = gzip.compress(dumps[0].read_bytes()), json.dumps(pickle.loads(dumps[1].read_bytes()))
+    dumps[0].write_bytes(packed)
+    dumps[1].write_text(marked, encoding="utf-8-sig")
+    variables = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    output = subprocess.check_output([sys.executable, "-c", WITHOUT_LIBRARY, dumps[0].parent], env=variables)
+    hang, result = json.loads(output)
+    assert (hang["missing"], result["skipped"], named(result)) == ([], 0, [(2, "gpu00")])
 
 
 class MakesADirectory:

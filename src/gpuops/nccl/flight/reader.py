@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import importlib
 import json
 import math
 import multiprocessing
@@ -98,6 +99,8 @@ def _batch(digest: Callable[[Dump], Any], last: int, paths: list[Path]) -> list[
 
 
 def _confine() -> None:
+    for module in ("gzip", "encodings.utf_8_sig"):  # parsing may need them, and only root may be able to read Python
+        importlib.import_module(module)
     if not os.geteuid():
         child.become(NOBODY, NOBODY)
     used = int(Path("/proc/self/statm").read_text().split()[0]) if Path("/proc/self/statm").exists() else None
