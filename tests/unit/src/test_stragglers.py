@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.recorders import Settings
-from benchmarks.training import Fault, Training
+from benchmarks.training import Fault, Training, drawn
 from gpuops.nccl import report, rhythm
 
 RECORDED = Path(__file__).with_name("training")
@@ -209,3 +209,12 @@ def test_the_page_shows_step_time_and_who_is_late(gpuops, tmp_path):
 )
 def test_the_step_is_found_and_not_a_layer_or_a_microbatch(step):
     assert rhythm.period(dict(enumerate("setup" + step * 8))).length == len(step)
+
+
+def test_a_host_that_is_late_from_midway_is_not_taken_for_a_slow_gpu(tmp_path):
+    """Its watchdogs are never all prompt in the late steps, so the pause does not show."""
+    seed = 658500743
+    job = drawn(seed, faulty=True)
+    assert [(fault.gpu, fault.first > 0) for fault in job.faults.values()] == [(False, True)]
+    (late,) = report.build([job.write(tmp_path, seed)])["stragglers"]
+    assert ({late["rank"]}, late["side"] == "gpu") == (job.culprits, False)

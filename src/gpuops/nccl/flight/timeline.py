@@ -170,16 +170,16 @@ def _bounds(gaps: list[_Gap]) -> Iterator[tuple[float, float]]:
     lengths, idles = [us for us, _ in ordered], [idle for _, idle in ordered]
     sums = [0, *accumulate(idles)]
     quickest = min(gap.us - gap.idle_us for gap in gaps)
-    # A step time near a multiple of the watchdog's period keeps its delay the same.
-    doubt = max(POLL_US - (max(idles) - min(idles)), POLL_US / (len(gaps) + 1))
     soonest = min((gap.after.completed_us or 0) - gap.after.created_us for gap in gaps)
     for gap in gaps:
         # Gaps of about this length have the same pause, and the watchdog is on average half its period late in them.
         first, last = bisect_left(lengths, gap.us - ALIKE_US), bisect_right(lengths, gap.us + ALIKE_US)
         mean = (sums[last] - sums[first]) / (last - first) + POLL_US * (0.5 + 0.3 / math.sqrt(last - first))
-        likely = min(
-            gap.us - quickest, max(idles[first : last : (last - first) // SAMPLE + 1]), mean, gap.idle_us + POLL_US
-        )
+        alike = idles[first : last : (last - first) // SAMPLE + 1]
+        likely = min(gap.us - quickest, max(alike), mean, gap.idle_us + POLL_US)
+        # A step time near a multiple of the watchdog's period keeps its delay the same. Only gaps that are alike
+        # show how much it varies, since a fault that begins midway spreads the others too.
+        doubt = max(POLL_US - (max(alike) - min(alike)), POLL_US / (last - first + 1))
         least = max(likely, gap.idle_us, 0)
         most = max(min(max(likely, gap.idle_us) + doubt, gap.us, gap.idle_us + POLL_US), 0)
         # A pause costs nothing if the stage then still had to wait for its input.
