@@ -91,7 +91,7 @@ def test_launchers_side_by_side_share_no_pipe_and_the_report_says_so(cluster, he
     job = training(cluster, "--gres=gpu:2", f"{start} bash slurm-sweep.sh", 4)
     said = head.run(f"gpuops nccl report {job.id}", "user1").stderr
     assert finish(head, job) == "COMPLETED"
-    assert (ROOT in job.output, "/dev/shm" in job.output, "each program with srun" in said) == (True, False, True)
+    assert (ROOT in job.output, "/dev/shm" in job.output, "Start each program with srun" in said) == (True, False, True)
 
 
 @pytest.mark.parametrize("command", ["python3 slurm-sweep.py", "bash", "sh -c 'env; $HOME/run.sh || true'"])

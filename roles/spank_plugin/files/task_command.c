@@ -88,12 +88,18 @@ static void blank_out(const char *pattern, char *text)
 
 static bool has_any(const char *const *patterns, size_t count, const char *text)
 {
-    return count && (has(*patterns, text) || has_any(patterns + 1, count - 1, text));
+    for (size_t i = 0; i < count; i++)
+        if (has(patterns[i], text))
+            return true;
+    return false;
 }
 
 static bool is_like_any(const char *const *patterns, size_t count, const char *word)
 {
-    return count && (fnmatch(*patterns, word, 0) == 0 || is_like_any(patterns + 1, count - 1, word));
+    for (size_t i = 0; i < count; i++)
+        if (fnmatch(patterns[i], word, 0) == 0)
+            return true;
+    return false;
 }
 
 static enum language language_by_name(const char *word)
@@ -114,7 +120,6 @@ static bool is_shell(const char *word)
     return is_like_any(ALL(SHELLS), slash ? slash + 1 : word);
 }
 
-static bool script_allows(const char *path, enum language language);
 static bool shell_allows(char *text);
 
 static bool python_allows(char *text)
@@ -167,10 +172,10 @@ static bool command_allows(int count, char **words)
                 return false;
             is_program = follows_shell = needs_script = false;
         } else if (follows_shell && *word == '-') {
-            if (word[1] != '-' && strchr(word, 'c'))
+            if (word[1] != '-' && strchr(word, 'c')) { /* what follows is a command, and may be any program */
                 is_program = true;
-            if (is_program)
                 follows_shell = needs_script = false;
+            }
         } else if (follows_shell && (is_path || access(word, F_OK) == 0)) {
             if (!script_allows(word, SHELL))
                 return false;

@@ -176,10 +176,11 @@ def _bounds(gaps: list[_Gap]) -> Iterator[tuple[float, float]]:
         first, last = bisect_left(lengths, gap.us - ALIKE_US), bisect_right(lengths, gap.us + ALIKE_US)
         mean = (sums[last] - sums[first]) / (last - first) + POLL_US * (0.5 + 0.3 / math.sqrt(last - first))
         alike = idles[first : last : (last - first) // SAMPLE + 1]
-        likely = min(gap.us - quickest, max(alike), mean, gap.idle_us + POLL_US)
+        longest = max(alike)
+        likely = min(gap.us - quickest, longest, mean, gap.idle_us + POLL_US)
         # A step time near a multiple of the watchdog's period keeps its delay the same. Only gaps that are alike
         # show how much it varies, since a fault that begins midway spreads the others too.
-        doubt = max(POLL_US - (max(alike) - min(alike)), POLL_US / (last - first + 1))
+        doubt = max(POLL_US - (longest - min(alike)), POLL_US / (last - first + 1))
         least = max(likely, gap.idle_us, 0)
         most = max(min(max(likely, gap.idle_us) + doubt, gap.us, gap.idle_us + POLL_US), 0)
         # A pause costs nothing if the stage then still had to wait for its input.
