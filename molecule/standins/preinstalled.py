@@ -38,7 +38,7 @@ NESTED_STORAGE = '[storage]\ndriver = "vfs"\ngraphroot = "/var/lib/containers/st
 
 
 def install(node: Node) -> None:
-    links = {Path("/usr/local/bin", name): RUN for name in ("cuda-app", "nccl-app", "torch-app", "all_reduce_perf")}
+    links = {Path("/usr/local/bin", name): RUN for name in ("cuda-app", "nccl-app", "torchrun", "all_reduce_perf")}
     units, debs = list(UNITS), ["kernel/linux-image-standin_1.deb"]
     for name, command in UNITS.items():
         text = f"[Service]\nExecStart={RUN} {command}\n[Install]\nWantedBy=multi-user.target\n"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -14,6 +15,7 @@ from lab.podman import podman
 
 ROOT = "/home/nccl-inspector"
 NEWER_DUMP, DUMP, PIPE = "TORCH_FR_DUMP_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_TEMP_FILE", "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
+TRAIN = "torchrun --nproc-per-node=2 train.py"
 END = "stop-$SLURM_JOB_ID"
 LEASE = """
 import fcntl, signal, time
@@ -23,16 +25,14 @@ time.sleep(99)
 """
 WAIT = """
 import os
-os.system("env")
 try: print(os.wait())
 except ChildProcessError: print("no child")
 """
-DRIVER = """
-import os, subprocess, sys, time
-first = subprocess.Popen(["torch-app", "--children", "2", "--late", "1", sys.argv[1]])
-while open(f"slurm-{os.environ['SLURM_JOB_ID']}.out").read().count(" is pid ") < 2:
-    time.sleep(0.1)
-sys.exit(subprocess.call(["torch-app", "--children", "2", sys.argv[1]]) or first.wait())
+SWEEP = """
+import subprocess, sys
+subprocess.run(["printenv"])
+runs = [subprocess.Popen(["torchrun", "--nproc-per-node=2", "train.py", sys.argv[1]]) for _ in range(2)]
+sys.exit(any([run.wait() for run in runs]))
 """
 
 
@@ -52,7 +52,7 @@ def finish(head, job):
 
 
 def test_a_job_that_planned_nothing_gets_its_late_rank_named_while_it_runs(cluster, head, gpu02):
-    job = training(cluster, "-N2 --gres=gpu:2", f"srun torch-app --children 2 --late 3 {END}", 4)
+    job = training(cluster, "-N2 --gres=gpu:2", f"srun {TRAIN} --late 3 {END}", 4)
     assert head.run(f"gpuops nccl report {job.id}", "user2").rc == 2
     assert head.sh(f"find {ROOT}/{job.id} -type f") == "", "another user made the job write dumps"
     for user in ("user1", "root"):
@@ -71,7 +71,7 @@ def test_a_job_that_planned_nothing_gets_its_late_rank_named_while_it_runs(clust
 @pytest.mark.long
 def test_the_report_says_how_the_late_ranks_gpu_fared_in_those_minutes(cluster, head, gpu02, hooks):
     gpu02.fault("throttle", 1)
-    job = training(cluster, "-w gpu02 --gres=gpu:2", f"srun torch-app --children 2 --late 1 {END}", 2)
+    job = training(cluster, "-w gpu02 --gres=gpu:2", f"srun {TRAIN} --late 1 {END}", 2)
 
     def measured():
         (late,) = json.loads(head.sh(f"gpuops nccl report {job.id} --json", "user1"))["stragglers"]
@@ -86,22 +86,26 @@ def test_the_report_says_how_the_late_ranks_gpu_fared_in_those_minutes(cluster, 
 @pytest.mark.parametrize("start", ["", "srun"], ids=["in the batch script", "in a step"])
 def test_launchers_side_by_side_share_no_pipe_and_the_report_says_so(cluster, head, start):
     """PyTorch ends a program whose pipe another one makes at the same moment."""
-    sweep = f"printenv {DUMP} {PIPE}; for n in 1 2; do torch-app --children 2 {END} & done; wait"
+    sweep = f"printenv {DUMP} {PIPE}; for n in 1 2; do {TRAIN} {END} & done; wait"
     head.write("/home/user1/slurm-sweep.sh", sweep)
     job = training(cluster, "--gres=gpu:2", f"{start} bash slurm-sweep.sh", 4)
     said = head.run(f"gpuops nccl report {job.id}", "user1").stderr
     assert finish(head, job) == "COMPLETED"
-    assert (ROOT in job.output, "/dev/shm" in job.output, "Start each program with srun" in said) == (True, False, True)
+    assert (ROOT in job.output, "/dev/shm" in job.output, "Start each with its own srun" in said) == (True, False, True)
 
 
-@pytest.mark.parametrize("command", ["python3 slurm-sweep.py", "bash", "sh -c 'env; $HOME/run.sh || true'"])
-def test_what_may_start_programs_side_by_side_gets_no_pipe(head, command):
-    head.write("/home/user1/slurm-sweep.py", "import subprocess\nsubprocess.Popen('env').wait()\n")
+@pytest.mark.parametrize("command", ["bash", "xargs timeout 9", "sh -c 'env; $REPO/run.sh || true'"])
+def test_a_command_that_may_run_anything_gets_no_pipe(head, command):
     assert set(variables(head.sh(f"echo env | srun {command}", "user1"))) == {DUMP}
 
 
+def test_a_script_is_found_in_the_users_home(head):
+    head.write("/home/user1/slurm-settings.sh", "export A=1\n")
+    assert set(variables(head.sh("srun sh -c '. $HOME/slurm-settings.sh; env'", "user1"))) == {DUMP, PIPE}
+
+
 def test_programs_side_by_side_can_be_asked_through_pipes_of_their_own(cluster, head):
-    sweep = f"for n in 1 2; do {PIPE}=/tmp/job$SLURM_JOB_ID-$n torch-app --children 2 {END} & done; wait"
+    sweep = f"for n in 1 2; do {PIPE}=/tmp/job$SLURM_JOB_ID-$n {TRAIN} {END} & done; wait"
     job = training(cluster, "--gres=gpu:2", sweep, 4)
     report = json.loads(head.sh(f"gpuops nccl report {job.id} --json", "user1"))
     assert (report["flight_recorder_dumps"], report["conclusion"] != "straggler") == (4, True)
@@ -109,7 +113,7 @@ def test_programs_side_by_side_can_be_asked_through_pipes_of_their_own(cluster, 
 
 
 def test_programs_side_by_side_can_be_asked_if_each_is_a_step(cluster, head):
-    step = f"srun --overlap torch-app --children 2 {END}"
+    step = f"srun --overlap {TRAIN} {END}"
     job = training(cluster, "--gres=gpu:2", f"{step} & {step}; wait", 4)
     report = json.loads(head.sh(f"gpuops nccl report {job.id} --json", "user1"))
     assert (report["flight_recorder_dumps"], finish(head, job)) == (4, "COMPLETED")
@@ -120,7 +124,7 @@ def test_programs_side_by_side_can_be_asked_if_each_is_a_step(cluster, head):
     [
         "APPTAINER_NO_MOUNT=home,dev srun env",
         "SINGULARITY_NO_MOUNT=dev srun env",
-        "srun sh -c env apptainer exec --no-mount dev",
+        "srun sh -c 'env; exit; apptainer exec --no-mount dev image.sif true'",
     ],
 )
 def test_a_container_that_will_lack_shared_memory_gets_no_pipe(head, command):
@@ -130,22 +134,50 @@ def test_a_container_that_will_lack_shared_memory_gets_no_pipe(head, command):
 def test_a_script_that_cannot_be_read_in_time_costs_the_job_only_its_pipe(head, gpu01):
     """A lease holds up whoever opens the file, as a silent file server does."""
     gpu01.write("/run/lease.py", LEASE)
+    script = f"false && . /run/silent.sh; env; exec python3 -c '{WAIT}'"
     gpu01.sh("touch /run/silent.sh; systemd-run --unit=lease python3 /run/lease.py")
     try:
         until(lambda: "LEASE" in gpu01.sh("cat /proc/locks"))
-        output = head.sh(f"srun -w gpu01 python3 -c '{WAIT}' /run/silent.sh", "user1")
+        output = head.sh(f"srun -w gpu01 bash -c {shlex.quote(script)}", "user1")
     finally:
         gpu01.sh("systemctl stop lease")
     assert (set(variables(output)), output.splitlines()[-1]) == ({DUMP}, "no child")
 
 
-def test_two_launchers_that_a_module_starts_both_run_and_are_told_apart(cluster, head):
-    head.write("/home/user1/slurm-driver.py", DRIVER)
-    job = training(cluster, "--gres=gpu:2", f"python3 -B -m slurm-driver {END}", 4)
+def test_two_launchers_that_a_module_starts_share_no_pipe(cluster, head):
+    head.write("/home/user1/slurm-sweeper.py", SWEEP)
+    job = training(cluster, "--gres=gpu:2", f"python3 -B -m slurm-sweeper {END}", 4)
+    assert (finish(head, job), set(variables(job.output))) == ("COMPLETED", {DUMP})
+
+
+def test_two_launchers_with_one_prefix_of_their_own_are_told_apart(cluster, head):
+    wait = "until [ $(grep -c ' is pid ' slurm-$SLURM_JOB_ID.out) = 2 ]; do sleep 0.1; done"
+    script = f"export {PIPE}=/tmp/job$SLURM_JOB_ID-; {TRAIN} --late 1 {END} & {wait}; {TRAIN} {END}; wait"
+    job = training(cluster, "--gres=gpu:2", script, 4)
     report = json.loads(head.sh(f"gpuops nccl report {job.id} --json", "user1"))
     assert finish(head, job) == "COMPLETED"
     (late,) = report["stragglers"]
     assert (report["processes"], str(late["pid"])) == (4, re.findall(r"rank 1 is pid (\d+)", job.output)[0])
+
+
+@pytest.mark.parametrize(
+    ("start", "expected"),
+    [
+        ("srun -N1 -n2 --gres=gpu:2", {DUMP, PIPE}),
+        ("srun -N2 --gres=gpu:1", {DUMP, PIPE}),
+        ("srun -N1 -n2 --gpus-per-task=1", {DUMP, PIPE}),
+        ("srun -N1 -n2 --gpus-per-task=2", {DUMP}),
+        ("srun -N2 --gres=gpu:2", {DUMP}),
+        ("srun --gres=gpu:1", {DUMP}),
+        ("sbatch --wait -o slurm-ranks.out -N2 --gres=gpu:1 --wrap", {DUMP}),
+    ],
+)
+def test_python_gets_a_pipe_where_slurm_starts_it_as_ranks(head, start, expected):
+    head.write("/home/user1/slurm-rank.py", "import os\nos.system('env')\n")
+    output = head.sh(
+        f": >slurm-ranks.out; {start} {'' if 'sbatch' in start else 'sh -c'} 'python3 ~/slurm-rank.py'", "user1"
+    )
+    assert set(variables(output + head.sh("cat slurm-ranks.out", "user1"))) == expected
 
 
 def test_each_step_and_task_has_its_own_names(cluster, head):
@@ -165,7 +197,9 @@ def test_a_users_own_settings_win(head, own, ours):
 
 @pytest.mark.parametrize("name", [DUMP, NEWER_DUMP])
 def test_a_script_that_later_sets_either_name_gets_its_dumps_there(cluster, head, gpu01, name):
-    job = training(cluster, "-w gpu01 --gres=gpu:1", f"{name}=$HOME/slurm-own-$SLURM_JOB_ID- torch-app {END}", 1)
+    job = training(
+        cluster, "-w gpu01 --gres=gpu:1", f"{name}=$HOME/slurm-own-$SLURM_JOB_ID- torchrun train.py {END}", 1
+    )
     gpu01.sh(f"echo >$(ls /dev/shm/gpuops-{job.id}.*.pipe)", "user1")
     until(lambda: head.exists(f"/home/user1/slurm-own-{job.id}-0"))
     assert finish(head, job) == "COMPLETED"
@@ -184,7 +218,7 @@ def test_a_script_that_later_sets_either_name_gets_its_dumps_there(cluster, head
 def test_a_full_disk_fails_no_job(head, gpu01, mount, expected):
     gpu01.sh(f"mount {mount}")
     try:
-        output = head.sh("srun -w gpu01 --gres=gpu:2 sh -c 'env; torch-app --children 2 /'", "user1")
+        output = head.sh(f"srun -w gpu01 --gres=gpu:2 sh -c 'env; {TRAIN} /'", "user1")
     finally:
         gpu01.sh(f"umount -l {ROOT if ROOT in mount else '/dev/shm'}")
     assert (set(variables(output)), output.count(" is pid ")) == (expected, 2)
@@ -215,7 +249,7 @@ def test_a_job_under_apptainer_runs_and_its_dumps_need_a_bind(cluster, head):
     start = "srun /home/apptainer/bin/apptainer exec --userns --bind /usr,/opt,/run,/etc/lab"
     # With --pid it would have to mount /proc, which it cannot do inside the lab's containers.
     for options, dumps in ((f"--bind {ROOT}", 2), ("", 0)):
-        script = f"{start} {options} sandbox torch-app --children 2 --late 1 $PWD/{END}"
+        script = f"{start} {options} sandbox {TRAIN} --late 1 $PWD/{END}"
         job = training(cluster, "--gres=gpu:2", script, 2)
         asked = head.run(f"gpuops nccl report {job.id} --json", "user1")
         assert finish(head, job) == "COMPLETED", options

@@ -9,6 +9,7 @@ from harness.repairs import FAILS_ONCE
 from harness.waiting import until
 from lab import machines
 
+TRAIN = "torchrun --nproc-per-node=2 train.py"
 END = "stop-$SLURM_JOB_ID"
 RAISES = "python3 -c 'raise ValueError(\"secret \\x1b[31m<b>\")'"
 OOM = "echo '[rank3]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 200.00 GiB.' >&2"
@@ -25,7 +26,7 @@ def test_each_end_of_a_job_gets_its_cause(cluster, head):
         "application": cluster.sbatch("", RAISES),
         "gpu-oom": cluster.sbatch("--gres=gpu:1", f"{FOLLOWS}; {OOM}; {FOLLOWS}; exit 1"),
         "host-oom": cluster.sbatch("--mem=50M", "srun python3 -c 'bytearray(b\"x\") * 400_000_000'"),
-        "hang": cluster.sbatch("--gres=gpu:2", f"srun torch-app --children 2 --stuck 1 --timeout 2 {END}"),
+        "hang": cluster.sbatch("--gres=gpu:2", f"srun {TRAIN} --stuck 1 --timeout 2 {END}"),
         "cancelled": cluster.hold(""),
         "time-limit": cluster.hold("-t 5"),
     }
@@ -47,8 +48,8 @@ def test_each_end_of_a_job_gets_its_cause(cluster, head):
 
 
 def test_a_live_hang_names_its_rank_with_its_stack_to_its_owner_alone(cluster, head):
-    stuck = cluster.sbatch("-N2 --gres=gpu:2", f"srun torch-app --children 2 --stuck 3 {END}")
-    well = cluster.sbatch("--gres=gpu:2", f"torch-app --children 2 {END}")
+    stuck = cluster.sbatch("-N2 --gres=gpu:2", f"srun {TRAIN} --stuck 3 {END}")
+    well = cluster.sbatch("--gres=gpu:2", f"{TRAIN} {END}")
     until(lambda: (stuck.output + well.output).count(" is pid ") == 6)
 
     def ask(job):
@@ -69,8 +70,8 @@ def test_a_live_hang_names_its_rank_with_its_stack_to_its_owner_alone(cluster, h
 def test_a_job_that_hangs_is_told_once_and_is_not_ended(cluster, head, prometheus):
     cluster.site("--tags=job_reports", hang_seconds=15)
     try:
-        job = cluster.sbatch("-N2 --gres=gpu:1 -t 5", f"srun torch-app --stuck 1 {END}")
-        well = cluster.sbatch("--gres=gpu:1", f"torch-app {END}")
+        job = cluster.sbatch("-N2 --gres=gpu:1 -t 5", f"srun torchrun train.py --stuck 1 {END}")
+        well = cluster.sbatch("--gres=gpu:1", f"torchrun train.py {END}")
         job.says("Rank 1 (gpu02")
         prometheus.shows(f'gpuops:job_hung:info{{job_id="{job.id}"}}')
         assert (job.state, job.output.count("have made no progress"), report(head, job)["cause"]) == (

@@ -15,6 +15,8 @@
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 
+#include <slurm/slurm.h>
+
 #define PIPES "/dev/shm"
 /* PyTorch reads both names and prefers the newer. We set the older, so that a script which sets either one wins. */
 #define DUMP "TORCH_NCCL_DEBUG_INFO_TEMP_FILE"
@@ -22,6 +24,8 @@
 #define PIPE "TORCH_NCCL_DEBUG_INFO_PIPE_FILE"
 
 enum { PATIENCE_SECONDS = 2, LEAST_FREE_INODES = 1024 };
+
+extern char **environ;
 
 static const char *root;
 static unsigned long long least_free_mb;
@@ -109,6 +113,19 @@ static bool leaves_out_dev(spank_t spank, const char *variable)
     return job_variable(spank, variable, mounts) && strstr(mounts, "dev");
 }
 
+/* Slurm itself starts the ranks of a program if the step has several tasks, and at most one GPU for each. */
+static bool task_is_one_rank(spank_t spank)
+{
+    uint32_t tasks = 0, on_node = 0;
+    char gpus[MAX_VALUE];
+
+    spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &tasks);
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &on_node);
+    return step_id != SLURM_BATCH_SCRIPT && tasks > 1 && job_variable(spank, "SLURM_GPUS_ON_NODE", gpus) &&
+           strtoul(gpus, NULL, 10) <= on_node;
+}
+
+/* Runs in a process of its own, which takes on the job's variables. */
 static bool name_pipe(spank_t spank, char *path)
 {
     unsigned long long token;
@@ -118,7 +135,9 @@ static bool name_pipe(spank_t spank, char *path)
     if (!pipes_can_be_made() || leaves_out_dev(spank, "APPTAINER_NO_MOUNT") ||
         leaves_out_dev(spank, "SINGULARITY_NO_MOUNT"))
         return false;
-    if (spank_get_item(spank, S_JOB_ARGV, &argc, &argv) != ESPANK_SUCCESS || !task_command_allows_pipe(argc, argv))
+    if (spank_get_item(spank, S_JOB_ARGV, &argc, &argv) != ESPANK_SUCCESS ||
+        spank_get_item(spank, S_JOB_ENV, &environ) != ESPANK_SUCCESS ||
+        !task_command_allows_pipe(argv, task_is_one_rank(spank)))
         return false;
     /* A name that another user could guess and take first would end the job. */
     return getrandom(&token, sizeof token, GRND_NONBLOCK) == sizeof token &&

@@ -1,234 +1,311 @@
 /*
- * Reads a task's command and its scripts for signs that Flight Recorder's pipe could end the job. Programs that run
- * side by side have the same ranks and so the same pipes, and PyTorch aborts when two make one at the same moment.
- * This is no parser. A false alarm costs only the pipe, so shell commands that cannot be read count as a sign.
+ * Decides whether a task runs one distributed PyTorch program at a time. Programs that run side by side have the same
+ * ranks and so the same Flight Recorder pipes, and PyTorch aborts when two make one at the same moment. Every command
+ * must therefore be one that we know. A name that is missing from these lists costs the pipe, and never the job.
  */
 #include "task_command.h"
+#include "shell_commands.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
+#include <limits.h>
 #include <regex.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_SCRIPT_BYTES = 256 * 1024, MAX_SCRIPTS = 32, MAX_WORDS = 256 };
+enum { MAX_SCRIPT_BYTES = 256 * 1024, MAX_SCRIPTS = 32 };
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define ALL(array) array, COUNT(array)
-#define WORD "(^|[ \t;&|(/])"
-#define COMMENT "^(\xef\xbb\xbf)?[ \t]*#.*"
-#define BETWEEN_COMMANDS "\n;&|(`"
-#define BETWEEN_WORDS " \t\r\"')<>"
+enum kind { UNKNOWN, NO_PYTORCH, ONE_PROGRAM };
 
-/* Blanked out in this order, before the signs are looked for. */
-static const char *const HARMLESS[] = {
-    COMMENT,
-    "\\\\\n",
-    "[<>]&|&>",
-    WORD "(nvidia-smi|dcgmi) [^;&|)`]*&([ \r]|$)",
-    /* One program in the background, while the shell takes signals. */
-    "[^&]&[[:space:];]*(\\w+=\"?\\$!\"?[[:space:];]*)?wait([ \r;]|$)",
-};
+/* These start no PyTorch with the task's variables. A step or job that Slurm starts is judged by its own command. */
+#define UTILITIES                                                                                                   \
+    ": [[] break case cd continue declare echo exit export false for getopts hash kill let local mapfile popd "     \
+    "printf pushd pwd read readarray readonly return set shift shopt test trap true type ulimit umask unset wait "  \
+    "awk basename bc cat chmod cmp comm cp cut date df diff dirname du expr free getent grep gunzip gzip head "     \
+    "hostname id ip jq ln ls lscpu md5sum mkdir mktemp mv nproc nslookup od paste pgrep pkill printenv ps "         \
+    "readlink realpath rm rmdir sed seq sha256sum shuf sleep sort ss stat sync tail tar tee touch tr uname uniq "   \
+    "unzip uuidgen wc which whoami aws curl git gsutil hf huggingface-cli rsync scp ssh wget "                      \
+    "conda deactivate mamba micromamba ml module pip pip3 dcgmi ibstat nvcc nvidia-smi "                            \
+    "sacct sbatch scancel scontrol sinfo squeue srun"
+#define SYSTEM_PROGRAMS "/bin/* /usr/bin/* /usr/local/bin/* /opt/*/bin/*"
+#define SHELLS "sh bash dash"
+#define PYTHONS "python python3 python3.[0-9]*"
+#define LAUNCHER_MODULES "torch.distributed.run torch.distributed.launch accelerate.commands.launch"
+/* Sourced files with these names are taken to set variables. They are seldom at a path that can be read from here. */
+#define SETTINGS "activate conda.sh mamba.sh .bashrc bashrc .profile .bash_profile profile modules.sh lmod.sh"
 
-static const char *const SIGNS[] = {
-    "(^|[^&|])&([^&]|$)",
-    WORD "xargs [^|;&]*(-\\w*P|--max-procs)",
-    WORD "parallel( [^|;&]*)? (-j|--jobs|-a |:::|<)|\\| *parallel\\b",
-    WORD "ray +start\\b",
-    "(vllm|sglang)[^|;&]* --?(data[-_]parallel[-_]size|dp|dp[-_]size)[ =]+([^ =1]|1[0-9])",
-    WORD "(apptainer|singularity) +(shell\\b|.*[ /](ba|z)?sh *$)",
-    "(--no-mount[= ]+|_NO_MOUNT=)\\S*\\bdev\\b", /* Apptainer then has no /dev/shm */
+/* Each runs the command that follows its options and so many operands. */
+static const struct wrapper {
+    const char *names, *subcommands, *options_with_value;
+    int operands;
+} WRAPPERS[] = {
+    {"exec nohup time stdbuf numactl", NULL, "-N -m -C", 0},
+    {"env", NULL, "-u", 0},
+    {"nice", NULL, "-n", 0},
+    {"timeout taskset", NULL, "-s -k", 1},
+    {"conda mamba micromamba", "run", "-n --name -p --prefix", 0},
+    {"uv poetry pixi", "run", "-e --extra --project --python --with", 0},
+    {"nsys", "profile", "-o --output -t --trace -s --sample -c --capture-range -f --force-overwrite", 0},
+    {"apptainer singularity", "exec", "-B --bind --env --env-file -H --home --no-mount -o --overlay --pwd", 1},
 };
 
 #define PYTHON_RUNS_PROGRAMS "\\b(subprocess\\.(run|call|check_\\w+)|os\\.system)\\b"
-#define PYTHON_THREADS "\\bThread(Pool\\w*)?\\("
+#define PYTHON_STARTS_PROGRAMS_AT_ONCE                                        \
+    "\\b(Popen|Pool|ProcessPoolExecutor|Parallel)\\(|\\bcreate_subprocess_|"  \
+    "\\bProcess\\([[:space:]]*target|" PYTHON_RUNS_PROGRAMS ".*[^&>|]&[^&>]|" \
+    "^[ \t]*(import|from) (ray|vllm|sglang|lmdeploy)\\b"
+/* What a job script asks Python for: a version, a path or a free port. */
+#define PYTHON_PLAIN_IMPORTS "\\bimport( *,? *(os|sys|json|random|site|socket|sysconfig|torch)\\b)+ *(;|$)"
 
-static const char *const PYTHON_SIGNS[] = {
-    "\\b(Popen|Pool|ProcessPoolExecutor|Parallel)\\(|\\bcreate_subprocess_",
-    "\\bProcess\\([[:space:]]*target",
-    PYTHON_RUNS_PROGRAMS ".*[^&>|]&[^&>]",
-    "^[ \t]*(import|from) ray\\b",
-};
+static bool is_one_rank, has_seen_program;
+static void *functions;
 
-enum language { UNKNOWN, SHELL, PYTHON };
+static enum kind kind_of_command(char **words);
 
-static const char *const SHELL_SCRIPTS[] = {"*.sh", "*.bash", "*.slurm", "*.sbatch"};
-static const char *const SHELLS[] = {"sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh", "fish"};
-static const char *const BEFORE_A_PROGRAM[] = {
-    "*=*", "-*", "[{!]", "if", "then", "else", "do", "while", "env", "exec", "nohup", "time",
-};
-
-static regex_t compiled(const char *pattern)
+static bool find(const char *pattern, const char *text, regmatch_t *where)
 {
-    regex_t result;
+    regex_t wanted;
+    int status;
 
-    if (regcomp(&result, pattern, REG_EXTENDED | REG_NEWLINE) != 0)
+    if (regcomp(&wanted, pattern, REG_EXTENDED | REG_NEWLINE) != 0)
         _exit(1);
-    return result;
+    if ((status = regexec(&wanted, text, where != NULL, where, 0)) != 0 && status != REG_NOMATCH)
+        _exit(1);
+    regfree(&wanted);
+    return status == 0;
 }
 
 static bool has(const char *pattern, const char *text)
 {
-    regex_t wanted = compiled(pattern);
-
-    return regexec(&wanted, text, 0, NULL, 0) == 0;
+    return find(pattern, text, NULL);
 }
 
-static void blank_out(const char *pattern, char *text)
+static bool is(const char *word, const char *patterns)
 {
-    regex_t wanted = compiled(pattern);
-    regoff_t end = strlen(text);
-
-    for (regmatch_t at = {0, end}; regexec(&wanted, text, 1, &at, REG_STARTEND) == 0; at = (regmatch_t){at.rm_eo, end})
-        memset(text + at.rm_so, ' ', at.rm_eo - at.rm_so);
+    return word && shell_word_is(word, patterns);
 }
 
-static bool has_any(const char *const *patterns, size_t count, const char *text)
+static const char *file_name(const char *path)
 {
-    for (size_t i = 0; i < count; i++)
-        if (has(patterns[i], text))
-            return true;
-    return false;
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-static bool is_like_any(const char *const *patterns, size_t count, const char *word)
+static int compare_names(const void *one, const void *other)
 {
-    for (size_t i = 0; i < count; i++)
-        if (fnmatch(patterns[i], word, 0) == 0)
-            return true;
-    return false;
+    return strcmp(one, other);
 }
 
-static enum language language_by_name(const char *word)
+/* Only variables that a script leaves alone can be put in. */
+static const char *expanded(const char *path)
 {
-    return is_like_any(ALL(SHELL_SCRIPTS), word) ? SHELL : fnmatch("*.py", word, 0) == 0 ? PYTHON : UNKNOWN;
+    static char whole[PATH_MAX];
+    const char *top = NULL;
+
+    if (is(path, "~/* $HOME/* ${HOME}/*"))
+        top = getenv("HOME");
+    if (is(path, "$SLURM_SUBMIT_DIR/* ${SLURM_SUBMIT_DIR}/*"))
+        top = getenv("SLURM_SUBMIT_DIR");
+    return top && snprintf(whole, sizeof whole, "%s%s", top, strchr(path, '/')) < PATH_MAX ? whole : path;
 }
 
-/* The name comes first, since a lookup for every word would load a file server at each task's start. */
-static bool is_existing_script(const char *word)
+/* NULL if it cannot be read. Of binary data, or past the limits, nothing can be said, so the process ends. */
+static char *read_script(const char *path)
 {
-    return language_by_name(word) != UNKNOWN && access(word, F_OK) == 0;
-}
-
-static bool is_shell(const char *word)
-{
-    const char *slash = strrchr(word, '/');
-
-    return is_like_any(ALL(SHELLS), slash ? slash + 1 : word);
-}
-
-static bool shell_allows(char *text);
-
-static bool python_allows(char *text)
-{
-    blank_out(COMMENT, text);
-    return !has_any(ALL(PYTHON_SIGNS), text) && !(has(PYTHON_RUNS_PROGRAMS, text) && has(PYTHON_THREADS, text));
-}
-
-/* Any other program that cannot be read is taken to be one program, as a compiled one is. */
-static bool script_allows(const char *path, enum language language)
-{
-    static struct stat seen[MAX_SCRIPTS];
     static int count;
     struct stat status;
-    ssize_t size;
     char *text;
     int file;
 
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return language != SHELL;
-    for (int i = 0; i < count; i++)
-        if (seen[i].st_dev == status.st_dev && seen[i].st_ino == status.st_ino)
-            return true;
-    if ((file = open(path, O_RDONLY)) < 0)
-        return language != SHELL;
-    if (count == MAX_SCRIPTS || !(text = calloc(MAX_SCRIPT_BYTES + 1, 1)))
-        return false;
-    seen[count++] = status;
-    size = read(file, text, MAX_SCRIPT_BYTES);
+    path = expanded(path);
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || (file = open(path, O_RDONLY)) < 0)
+        return NULL;
+    if (++count > MAX_SCRIPTS || status.st_size > MAX_SCRIPT_BYTES || !(text = calloc(status.st_size + 1, 1)))
+        _exit(1);
+    if (read(file, text, status.st_size) != status.st_size || strlen(text) != (size_t)status.st_size)
+        _exit(1);
     close(file);
-    if (language == UNKNOWN)
-        language = has("\\`#!.*python", text) ? PYTHON : has("\\`#!.*sh\\b", text) ? SHELL : UNKNOWN;
-    if (language == UNKNOWN)
-        return true;
-    return size == status.st_size && (language == SHELL ? shell_allows(text) : python_allows(text));
+    return strncmp(text, "\xef\xbb\xbf", 3) ? text : text + 3;
 }
 
-/* A script that a command only mentions, as cp does, need not exist. One that it runs must. */
-static bool command_allows(int count, char **words)
+/* A rank is taken for one unless its script shows otherwise. `source` is NULL if that cannot be read. */
+static enum kind kind_of_rank(char *source)
 {
-    bool is_program = true, follows_shell = false, needs_script = false;
+    for (char *line = source; line && *(line += strspn(line, " \t\n")); line += strcspn(line, "\n"))
+        if (*line == '#')
+            memset(line, ' ', strcspn(line, "\n"));
+    if (source && (has(PYTHON_STARTS_PROGRAMS_AT_ONCE, source) ||
+                   (has(PYTHON_RUNS_PROGRAMS, source) && has("\\bThread(Pool\\w*)?\\(", source))))
+        return UNKNOWN;
+    return ONE_PROGRAM;
+}
 
-    for (char **next = words; next < words + count; next++) {
-        char *word = *next;
-        bool is_script = is_existing_script(word);
-        bool is_path = strpbrk(word, "/$") || language_by_name(word) != UNKNOWN;
+static enum kind kind_of_python_source(char *source)
+{
+    bool spawns_its_ranks = source && has("\\b(mp|multiprocessing)\\.spawn\\(", source) &&
+                            has("\\binit_process_group\\(", source) && !has("\\b(hydra|optuna)\\b", source);
 
-        if (!is_script && strpbrk(word, BETWEEN_COMMANDS " ")) { /* commands in one argument, as after sh -c */
-            if (!shell_allows(word))
-                return false;
-            is_program = follows_shell = needs_script = false;
-        } else if (follows_shell && *word == '-') {
-            if (word[1] != '-' && strchr(word, 'c')) { /* what follows is a command, and may be any program */
-                is_program = true;
-                follows_shell = needs_script = false;
-            }
-        } else if (follows_shell && (is_path || access(word, F_OK) == 0)) {
-            if (!script_allows(word, SHELL))
-                return false;
-            follows_shell = needs_script = false;
-        } else if (is_program && (!strcmp(word, "source") || !strcmp(word, "."))) {
-            return true; /* settings, such as those of conda */
-        } else {
-            bool runs = is_program && (is_script || !is_like_any(ALL(BEFORE_A_PROGRAM), word));
-            char *value = is_script || !strchr(word, '=') ? word : strchr(word, '=') + 1;
+    return is_one_rank || spawns_its_ranks ? kind_of_rank(source) : UNKNOWN;
+}
 
-            if ((runs ? is_path : is_existing_script(value)) && !script_allows(value, language_by_name(value)))
-                return false;
-            follows_shell |= is_shell(word) && !strchr(word, '=');
-            needs_script |= runs && follows_shell; /* or else it runs whatever is typed */
-            is_program &= !runs;
-        }
+static enum kind kind_of_python_one_liner(char *source)
+{
+    for (regmatch_t at; find(PYTHON_PLAIN_IMPORTS, source, &at);)
+        memset(source + at.rm_so, ' ', at.rm_eo - at.rm_so);
+    if (has("import|exec|eval|system|popen|fork|spawn|distributed|multiprocessing", source))
+        return kind_of_python_source(source);
+    return NO_PYTORCH;
+}
+
+static enum kind kind_of_launcher(char **arguments)
+{
+    for (; *arguments; arguments++)
+        if (is(*arguments, "--no[-_]python --autotuning*") ||
+            (is(*arguments, "*.py") && kind_of_rank(read_script(*arguments)) == UNKNOWN))
+            return UNKNOWN;
+    return ONE_PROGRAM;
+}
+
+static enum kind kind_of_python(char **arguments)
+{
+    while (is(*arguments, "-[BEIOSsu] -[WX]*"))
+        arguments += is(*arguments, "-[WX]") && arguments[1] ? 2 : 1;
+    if (is(*arguments, "-V --version") || (is(*arguments, "-m") && is(arguments[1], "pip venv")))
+        return NO_PYTORCH;
+    if (is(*arguments, "-m") && is(arguments[1], LAUNCHER_MODULES))
+        return kind_of_launcher(arguments + 2);
+    if (is(*arguments, "-m"))
+        return kind_of_python_source(NULL);
+    if (is(*arguments, "-c") && arguments[1])
+        return kind_of_python_one_liner(arguments[1]);
+    return is(*arguments, "[!-]*") ? kind_of_python_source(read_script(*arguments)) : UNKNOWN;
+}
+
+static char **after_assignments(char **words)
+{
+    while (is(*words, "[A-Za-z_]*=*") && strcspn(*words, "/ $") > strcspn(*words, "="))
+        words++;
+    return words;
+}
+
+/* One program may run in the background while the shell takes signals, if the shell does nothing else. */
+static bool waits_at_once(struct command *command)
+{
+    for (; command; command = command->next) {
+        char **words = after_assignments(command->words);
+
+        if (*words && !is(*words, "echo trap"))
+            return is(*words, "wait") && !is(words[1], "-*");
     }
-    return !needs_script;
+    return false;
 }
 
-static bool is_without_signs(char *text)
+static enum kind kind_of_shell_text(const char *text)
 {
-    for (size_t i = 0; i < COUNT(HARMLESS); i++)
-        blank_out(HARMLESS[i], text);
-    return !has_any(ALL(SIGNS), text) && python_allows(text);
-}
+    bool in_text = false, in_list = false, in_pipeline = false; /* where a program has been seen */
+    struct command *command;
 
-static bool shell_allows(char *text)
-{
-    char *commands, *rest, *words[MAX_WORDS];
+    if (!text || !shell_commands_split(text, &command))
+        return UNKNOWN;
+    for (; command; command = command->next) {
+        enum kind kind = kind_of_command(command->words);
+        bool is_program = kind == ONE_PROGRAM;
 
-    if (!is_without_signs(text))
-        return false;
-    for (char *line = strtok_r(text, BETWEEN_COMMANDS, &commands); line;
-         line = strtok_r(NULL, BETWEEN_COMMANDS, &commands)) {
-        int count = 0;
-
-        while (count < MAX_WORDS && (words[count] = strtok_r(count ? NULL : line, BETWEEN_WORDS, &rest)))
-            count++;
-        if (!command_allows(count, words))
-            return false;
+        if (kind == UNKNOWN || (is_program && in_pipeline))
+            return UNKNOWN;
+        if (command->ending == ENDS_IN_BACKGROUND && (is_program || in_list) && !waits_at_once(command->next))
+            return UNKNOWN;
+        in_pipeline = (in_pipeline || is_program) && command->ending == ENDS_PIPED;
+        in_list = (in_list || is_program) && (command->ending == ENDS_PIPED || command->ending == ENDS_JOINED);
+        in_text |= is_program;
+        has_seen_program |= is_program;
     }
-    return true;
+    return in_text ? ONE_PROGRAM : NO_PYTORCH;
 }
 
-/* For a child that ends straight afterwards: it frees nothing, changes argv, and exits when it is out of memory. */
-bool task_command_allows_pipe(int argc, char **argv)
+/* Without a script or a command, a shell runs whatever is typed. */
+static enum kind kind_of_shell(char **arguments)
 {
-    char *line;
-    size_t size;
-    FILE *joined = open_memstream(&line, &size);
+    for (; is(*arguments, "[-+]*") && arguments[1]; arguments++) {
+        if (is(*arguments, "--*"))
+            continue;
+        if (is(*arguments, "-*c*"))
+            return kind_of_shell_text(arguments[1]);
+        if (is(*arguments, "*s*"))
+            return UNKNOWN;
+        arguments += is(*arguments, "*o");
+    }
+    return *arguments ? kind_of_shell_text(read_script(*arguments)) : UNKNOWN;
+}
 
-    for (int i = 0; joined && i < argc; i++)
-        fprintf(joined, "%s ", argv[i]);
-    return joined && fclose(joined) == 0 && is_without_signs(line) && command_allows(argc, argv);
+static enum kind kind_of_executable(const char *path)
+{
+    char *text = strchr(path, '/') ? read_script(path) : NULL;
+
+    if (text && has("\\`#!.*python", text))
+        return kind_of_python_source(text);
+    if (text && (has("\\`#!.*[/ ](ba|da)?sh\\b", text) || strncmp(text, "#!", 2)))
+        return kind_of_shell_text(text);
+    return UNKNOWN;
+}
+
+/* An unknown option's value is taken for the command, and is then not known either. */
+static enum kind kind_of_wrapped(const struct wrapper *wrapper, char **arguments)
+{
+    while (is(*arguments, "-*"))
+        arguments += is(*arguments, wrapper->options_with_value) && arguments[1] ? 2 : 1;
+    for (int i = 0; i < wrapper->operands && *arguments; i++)
+        arguments++;
+    return kind_of_command(arguments);
+}
+
+/* Apptainer's container then has no /dev/shm. */
+static bool leaves_out_dev(char **words)
+{
+    for (; *words; words++)
+        if (is(*words, "--no-mount") ? is(words[1], "*dev* *$*") : is(*words, "--no-mount=*dev* *_NO_MOUNT=*dev*"))
+            return true;
+    return false;
+}
+
+static enum kind kind_of_command(char **words)
+{
+    const char *name;
+
+    if (leaves_out_dev(words))
+        return UNKNOWN;
+    if (!*(words = after_assignments(words)))
+        return NO_PYTORCH;
+    /* A project's own bin/test is not the utility. */
+    name = is(*words, is(file_name(*words), UTILITIES) ? SYSTEM_PROGRAMS : "*/bin/*") ? file_name(*words) : *words;
+
+    if (is(name, "function") && words[1])
+        return tsearch(words[1], &functions, compare_names) ? NO_PYTORCH : UNKNOWN;
+    /* A block or a function may hold any program that came before. */
+    if (is(name, CLOSING_KEYWORDS) || tfind(name, &functions, compare_names))
+        return has_seen_program ? ONE_PROGRAM : NO_PYTORCH;
+    if (is(name, "torchrun deepspeed") || (is(name, "accelerate") && is(words[1], "launch")))
+        return kind_of_launcher(words + 1);
+    if (is(name, PYTHONS))
+        return kind_of_python(words + 1);
+    if (is(name, SHELLS))
+        return kind_of_shell(words + 1);
+    if (is(name, "source .") && words[1])
+        return is(file_name(words[1]), SETTINGS) ? NO_PYTORCH : kind_of_shell_text(read_script(words[1]));
+    if (is(name, "eval"))
+        return is(words[1], "$(*conda*hook*) $(*mamba*hook*)") ? NO_PYTORCH : UNKNOWN;
+    for (const struct wrapper *each = WRAPPERS; each < WRAPPERS + sizeof WRAPPERS / sizeof *WRAPPERS; each++)
+        if (is(name, each->names) && (!each->subcommands || is(words[1], each->subcommands)))
+            return kind_of_wrapped(each, words + (each->subcommands ? 2 : 1));
+    if (is(name, UTILITIES) || (is(name, "xargs") && !words[1]) || (is(name, "command") && is(words[1], "-v")))
+        return NO_PYTORCH;
+    return kind_of_executable(*words);
+}
+
+bool task_command_allows_pipe(char **argv, bool task_is_one_rank)
+{
+    is_one_rank = task_is_one_rank;
+    return kind_of_command(argv) != UNKNOWN;
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
-__attribute__((visibility("hidden"))) bool task_command_allows_pipe(int argc, char **argv);
+/* For a child that ends straight afterwards. It frees nothing, and may exit instead of returning false. */
+__attribute__((visibility("hidden"))) bool task_command_allows_pipe(char **argv, bool task_is_one_rank);
 
 #endif

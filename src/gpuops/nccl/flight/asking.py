@@ -22,9 +22,9 @@ from ... import child, files, processes, programs
 ROUND_SECONDS, SECONDS = 25, 55
 NOBODY_LISTENS = (
     "No process of the job could be asked for a Flight Recorder dump. That takes PyTorch with NCCL, and the TORCH_ "
-    "variables that the job was started with. An interactive shell gets no pipe to ask through, and nor does a script "
-    "that may run programs side by side. Start each program with srun, or give each its own prefix in "
-    "TORCH_NCCL_DEBUG_INFO_PIPE_FILE."
+    "variables that the job was started with. A task gets a pipe to ask through only if it is known to run one program "
+    "at a time, such as torchrun, or Python with one task for each GPU. Start each with its own srun, or give each its "
+    "own prefix in TORCH_NCCL_DEBUG_INFO_PIPE_FILE."
 )
 _PIPE_PREFIX = re.compile(rb"(?:^|\0)TORCH_NCCL_DEBUG_INFO_PIPE_FILE=([^\0]+)")
 _PREFIX = re.compile(rb"(?:^|\0)TORCH_NCCL_DEBUG_INFO_TEMP_FILE=(/[^\0]*\.task\d+\.rank_)\0")

@@ -1,6 +1,6 @@
-"""A stand-in for PyTorch under torchrun: torch-app [--children N] [--late RANK] [--stuck RANK] FILE.
+"""A stand-in for PyTorch under torchrun: torchrun [--nproc-per-node N] train.py [OPTIONS] FILE.
 
-It trains until FILE exists.
+It trains until FILE exists, and does not read train.py, whose options are --late RANK, --stuck RANK and --timeout S.
 Its pipe and dumps follow DumpPipe and DebugInfoWriter of PyTorch 2.13: a pipe that cannot be made ends the job, a dump
 that cannot be written does not, and the pipe is left behind. The late rank loads its data slowly,
 and the stuck one never gets its batch. With --timeout, the others then give up as PyTorch's watchdog does.
@@ -32,8 +32,9 @@ class Plan(NamedTuple):
 
 
 def main(arguments: list[str]) -> int:
-    chosen = options.parse(arguments[:-1], "", ["children=", "late=", "stuck=", "timeout="], status=2)
-    children = int(chosen.get("children", 1))
+    script = arguments.index("train.py")
+    children = int(options.parse(arguments[:script], "", ["nproc-per-node="], status=2).get("nproc-per-node", 1))
+    chosen = options.parse(arguments[script + 1 : -1], "", ["late=", "stuck=", "timeout="], status=2)
     task, tasks = int(os.environ.get("SLURM_PROCID", 0)), int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))
     for child in range(children):
         if os.fork() == 0:
