@@ -39,6 +39,9 @@ ONE_PROGRAM = [
     "python -m pip install -e .; $VENV/bin/python3.11 -u -m torch.distributed.run --nnodes 2 -m trainer",
     "conda run -n ml --no-capture-output accelerate launch $REPO/train.py; uv run --frozen deepspeed train.py",
     f"env -u A B=1 numactl -N 0 nsys profile -o report --stats=true {TRAIN}",
+    f"exec > >(tee -a log) 2>&1; uv sync; wandb offline; find . -name '*.tmp' -delete; tensorboard &\n{TRAIN}",
+    f"python -c 'import sys, torch; print(sys.executable, torch.__version__)'; {TRAIN} &\necho started\nwait",
+    f"nsys profile -w true -t cuda,nvtx {TRAIN}; N=${{N:-$(nproc)}}; cat <<'END'\n$(sweeper)\nEND",
     "srun -n1 pytest &\nsrun -n1 pytest &\nwait",
 ]
 UNSAFE = [
@@ -87,7 +90,18 @@ UNSAFE = [
     f"{TRAIN}; lm_eval --model vllm --model_args data_parallel_size=8",
     f"echo {TRAIN}; uv run --frozen sweeper {TRAIN}",
     "torchrun --nproc-per-node=8 --no-python ./anything",
-    "result=$(sweeper)",
+    "deepspeed --autotuning run train.py",
+    "accelerate launch -m lm_eval --model vllm",
+    "uv run --unheard-of torchrun sweeper",
+    "micromamba -n ml run sweeper",
+    "find . -name '*.job' -exec sweeper {} +",
+    "python -c 'import os; os.system(\"sweeper\")'",
+    'python -c "$CODE"',
+    f"trap sweeper EXIT; {TRAIN}",
+    f"sleep 9 & {TRAIN} & wait -n; {TRAIN}",
+    f"apptainer exec --no-mount $LEFT_OUT image.sif {TRAIN}",
+    *(f"echo {text}" for text in ("$(sweeper)", "`sweeper`", "${A:-$(sweeper)}", "$(( $(sweeper) + 1 ))")),
+    "cat <<END\nport: $(sweeper)\nEND",
     # What these run cannot be read.
     "source $SITE/env.sh",
     'eval "$COMMAND"',
@@ -95,7 +109,6 @@ UNSAFE = [
     f"echo 'unclosed; {TRAIN}",
     "cat commands | bash -s first",
     'bash "$REPO/run.sh"',
-    "cd elsewhere && ./run.sh",
     "source conda.sh; run-on-path.sh",
     "apptainer exec --bind . image.sif bash /workspace/run.sh",
     "apptainer shell image.sif",
@@ -132,7 +145,7 @@ PYTHON_SWEEPS = [
 def program(tmp_path_factory):
     built = tmp_path_factory.mktemp("task-command") / "judge"
     compiler = ["gcc", "-std=gnu11", "-Wall", "-Wextra", "-Werror", f"-I{SOURCES}", "-o", built]
-    units = [SOURCES / "task_command.c", SOURCES / "shell_commands.c"]
+    units = [SOURCES / name for name in ("task_command.c", "shell_commands.c", "python_source.c")]
     subprocess.run([*compiler, *units, "-xc", "-"], input=MAIN, text=True, check=True)
     return built
 
@@ -176,18 +189,48 @@ def test_python_without_a_launcher_gets_a_pipe_only_as_one_of_slurms_ranks(gets_
     assert (gets_pipe(*command, is_rank=True), gets_pipe(*command)) == (True, False)
 
 
-@pytest.mark.parametrize(("imports", "expected"), [("import torch", True), ("import hydra", False)])
-def test_a_script_that_spawns_its_own_ranks_gets_a_pipe_unless_it_may_sweep(gets_pipe, tmp_path, imports, expected):
-    (tmp_path / "main.py").write_text(f"{imports}\ndef train(rank): dist.init_process_group()\nmp.spawn(train)\n")
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("dist.init_process_group()", True),
+        ("sweep.run()", False),
+        ("dist.init_process_group(); import hydra", False),
+        ("dist.init_process_group(); import optuna", False),
+    ],
+)
+def test_a_script_that_spawns_its_own_ranks_gets_a_pipe_unless_it_may_sweep(gets_pipe, tmp_path, body, expected):
+    (tmp_path / "main.py").write_text(f"def train(rank): {body}\nmp.spawn(train)\n")
     assert gets_pipe("python", "main.py") == expected
 
 
-@pytest.mark.parametrize("command", [("/bin/bash",), ("zsh", "-il"), ("apptainer", "exec", "image.sif", "bash")])
+def test_a_script_is_not_mistaken_for_its_namesake_in_another_directory(gets_pipe, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_SUBMIT_DIR", str(tmp_path))
+    (tmp_path / "sweeps").mkdir()
+    (tmp_path / "run.sh").write_text(TRAIN)
+    scripts = {
+        "cd sweeps; bash run.sh": False,
+        "cd sweeps; bash $PWD/run.sh": False,
+        f"cd sweeps; bash {tmp_path}/run.sh": True,
+        "cd $SLURM_SUBMIT_DIR; bash $PWD/run.sh": True,
+    }
+    assert {script: gets_pipe("sh", "-c", script) for script in scripts} == scripts
+
+
+def test_a_script_is_not_judged_by_what_comes_before_binary_data(gets_pipe, tmp_path):
+    (tmp_path / "run.sh").write_text("true\n\0\nsweeper")
+    assert not gets_pipe("bash", "run.sh")
+
+
+@pytest.mark.parametrize(
+    "command", [("/bin/bash",), ("bash", "-il"), ("poetry", "shell"), ("apptainer", "exec", "image.sif", "bash")]
+)
 def test_a_shell_that_runs_whatever_is_typed_gets_no_pipe(gets_pipe, command):
     assert not gets_pipe(*command)
 
 
-@pytest.mark.parametrize("command", [("ray", "start"), ("xargs", "-P", "8"), ("/usr/bin/find",), ("./bin/test",)])
+@pytest.mark.parametrize(
+    "command", [("ray", "start"), ("xargs", "-P", "8"), ("python", "-m", "pytest"), ("./bin/test",)]
+)
 def test_a_program_that_is_not_known_gets_no_pipe_even_as_a_rank(gets_pipe, command):
     assert not gets_pipe(*command, is_rank=True)
 

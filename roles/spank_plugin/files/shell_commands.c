@@ -17,12 +17,14 @@ enum { MAX_WORDS = 2048, MAX_NESTING = 16 };
 struct reader {
     const char *at;
     char *here_document_end;
+    bool here_document_expands;
     struct command **tail;
     int nesting;
     bool failed;
 };
 
 static void read_commands(struct reader *reader, enum ending at_line_end);
+static bool read_expansion(struct reader *reader);
 
 static void *must(void *allocated)
 {
@@ -70,13 +72,23 @@ static void skip_blanks_and_comments(struct reader *reader, const char *blanks)
     } while (take(reader, "\\\n") || take(reader, "\\\r\n") || strspn(reader->at, blanks));
 }
 
+/* One character of a text that is no command, or one substitution in it. */
+static void skip_piece(struct reader *reader)
+{
+    if (!read_expansion(reader))
+        reader->at += is_at(reader, "\\") && reader->at[1] ? 2 : 1;
+}
+
 static void skip_brackets(struct reader *reader, char opening, char closing)
 {
     int open = 0;
 
-    do
+    reader->failed |= ++reader->nesting > MAX_NESTING;
+    do {
         open += (*reader->at == opening) - (*reader->at == closing);
-    while (*++reader->at && open);
+        skip_piece(reader);
+    } while (open && goes_on(reader));
+    reader->nesting--;
     reader->failed |= open != 0;
 }
 
@@ -89,10 +101,15 @@ static void skip_arithmetic(struct reader *reader)
 
 static void skip_here_document(struct reader *reader)
 {
-    while (reader->here_document_end && *reader->at) {
+    const char *end = reader->here_document_end;
+
+    reader->here_document_end = NULL;
+    while (end && goes_on(reader)) {
         reader->at += strspn(reader->at, "\t");
-        if (take(reader, reader->here_document_end) && !strcspn(reader->at, "\r\n"))
-            reader->here_document_end = NULL;
+        if (take(reader, end) && !strcspn(reader->at, "\r\n"))
+            end = NULL;
+        while (reader->here_document_expands && goes_on(reader) && !is_at(reader, "\n"))
+            skip_piece(reader);
         reader->at += strcspn(reader->at, "\n");
         take(reader, "\n");
     }
@@ -180,21 +197,34 @@ static void skip_case_pattern(struct reader *reader)
         skip_words_until(reader, ")", BLANKS "\n)");
 }
 
+static bool read_process_substitution(struct reader *reader)
+{
+    if (!take(reader, "<(") && !take(reader, ">("))
+        return false;
+    read_nested(reader, ENDS_IN_BACKGROUND);
+    return true;
+}
+
 static bool read_redirection(struct reader *reader)
 {
     const char *sign = reader->at + (is_at(reader, "&>") ? 1 : strspn(reader->at, "0123456789"));
     size_t size = strspn(sign, "<>");
     bool is_here_document = size == 2 && !strncmp(sign, "<<", 2);
+    const char *start;
     char *target;
 
     if (!size || sign[size] == '(')
         return false;
     reader->at = sign + size + (strspn(sign + size, is_here_document ? "-" : "&|") > 0);
     reader->at += strspn(reader->at, BLANKS);
+    if (read_process_substitution(reader))
+        return true;
+    start = reader->at;
     target = read_word(reader, AFTER_A_WORD);
     if (is_here_document) {
         reader->failed |= reader->here_document_end != NULL;
         reader->here_document_end = target;
+        reader->here_document_expands = start + strlen(target) == reader->at; /* its name has no quotes */
     }
     return true;
 }
@@ -205,7 +235,7 @@ static int read_words(struct reader *reader, char *words[MAX_WORDS])
     int count = 0;
 
     for (;;) {
-        char *word = "$";
+        char *word;
 
         skip_blanks_and_comments(reader, BLANKS);
         if (read_redirection(reader))
@@ -217,8 +247,8 @@ static int read_words(struct reader *reader, char *words[MAX_WORDS])
         if (is_at(reader, "((")) {
             skip_arithmetic(reader);
             word = "let";
-        } else if (take(reader, "<(") || take(reader, ">(")) {
-            read_nested(reader, ENDS_IN_BACKGROUND);
+        } else if (read_process_substitution(reader)) {
+            word = "/dev/fd/N";
         } else if (take(reader, "()")) {
             if (count != 1)
                 continue;
