@@ -280,12 +280,20 @@ static int read_words(struct reader *reader, char *words[MAX_WORDS])
     }
 }
 
+static bool block_follows(struct reader ahead)
+{
+    skip_blanks_and_comments(&ahead, BLANKS "\n");
+    return is_at(&ahead, "(") ||
+           shell_word_is(must(strndup(ahead.at, strcspn(ahead.at, AFTER_A_WORD))), OPENING_KEYWORDS " case for");
+}
+
 static enum ending read_ending(struct reader *reader, enum ending at_line_end)
 {
     if (take(reader, "&&") || take(reader, "||"))
         return ENDS_JOINED;
+    /* What is piped into a block runs beside all of the block's commands. */
     if (take(reader, "|&") || take(reader, "|"))
-        return ENDS_PIPED;
+        return block_follows(*reader) ? ENDS_IN_BACKGROUND : ENDS_PIPED;
     if (take(reader, "&"))
         return ENDS_IN_BACKGROUND;
     if (take(reader, ";;&") || take(reader, ";;") || take(reader, ";&"))

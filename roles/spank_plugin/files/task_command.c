@@ -135,7 +135,7 @@ static bool waits_at_once(struct command *command)
         char **words = after_assignments(command->words);
 
         if (*words && !is(*words, "echo trap"))
-            return is(*words, "wait") && !is(words[1], "-*");
+            return is(*words, "wait") && !is(words[1], "-*") && command->ending != ENDS_IN_BACKGROUND;
     }
     return false;
 }
@@ -155,8 +155,9 @@ static enum kind kind_of_shell_text(const char *text)
             return UNKNOWN;
         if (command->ending == ENDS_IN_BACKGROUND && (is_program || in_list) && !waits_at_once(command->next))
             return UNKNOWN;
-        in_pipeline = (in_pipeline || is_program) && command->ending == ENDS_PIPED;
         in_list = (in_list || is_program) && (command->ending == ENDS_PIPED || command->ending == ENDS_JOINED);
+        /* Up to the list's end, since a substitution's commands come between those of a pipeline. */
+        in_pipeline = in_list && (in_pipeline || command->ending == ENDS_PIPED);
         in_text |= is_program;
         has_seen_program |= is_program;
     }
