@@ -106,16 +106,23 @@ static enum kind kind_of_launcher(char **arguments)
     return ONE_PROGRAM;
 }
 
+static enum kind kind_of_module(char **words)
+{
+    if (is(*words, SETTING_UP_MODULES))
+        return NO_PYTORCH;
+    if (is(*words, LAUNCHER_MODULES))
+        return kind_of_launcher(words + 1);
+    return is(*words, ENGINES) ? UNKNOWN : kind_of_python_source(NULL);
+}
+
 static enum kind kind_of_python(char **arguments)
 {
     while (is(*arguments, "-[BEIOSsu] -[WX]*"))
         arguments += is(*arguments, "-[WX]") && arguments[1] ? 2 : 1;
-    if (is(*arguments, "-V --version") || (is(*arguments, "-m") && is(arguments[1], SETTING_UP_MODULES)))
+    if (is(*arguments, "-V --version"))
         return NO_PYTORCH;
-    if (is(*arguments, "-m") && is(arguments[1], LAUNCHER_MODULES))
-        return kind_of_launcher(arguments + 2);
     if (is(*arguments, "-m"))
-        return is(arguments[1], ENGINES) ? UNKNOWN : kind_of_python_source(NULL);
+        return kind_of_module(arguments + 1);
     if (is(*arguments, "-c") && is(arguments[1], "[!$]*"))
         return python_only_looks_up(arguments[1]) ? NO_PYTORCH : kind_of_python_source(arguments[1]);
     return is(*arguments, "[!-]*") ? kind_of_python_source(read_script(*arguments)) : UNKNOWN;
@@ -223,12 +230,12 @@ static const char *program_name(const char *word)
 
 static bool is_utility(const char *name, char **arguments)
 {
+    if (is(name, TOOLS))
+        return is(*arguments, SETTING_UP) || (is(*arguments, "shell") && is(arguments[1], "hook"));
     if (is(name, "find"))
         while (*arguments && !is(*arguments, "-exec* -ok*"))
             arguments++;
-    return is(name, UTILITIES) || (is(name, "find xargs") && !*arguments) ||
-           (is(name, TOOLS) && is(*arguments, SETTING_UP)) ||
-           (is(name, TOOLS) && is(*arguments, "shell") && is(arguments[1], "hook"));
+    return is(name, UTILITIES) || (is(name, "find xargs") && !*arguments);
 }
 
 static enum kind kind_of_command(char **words)
